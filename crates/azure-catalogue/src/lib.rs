@@ -1,0 +1,1 @@
+//! Generated data on Azure's resource types.

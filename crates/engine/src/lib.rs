@@ -1,0 +1,1 @@
+//! Decides each step of a deployment, then runs it.

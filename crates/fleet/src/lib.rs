@@ -1,0 +1,1 @@
+//! Sets of Azure virtual machines that leave nothing behind.

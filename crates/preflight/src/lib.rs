@@ -1,0 +1,1 @@
+//! Rules that refuse at preview what would fail later.

@@ -1,0 +1,1 @@
+//! Project files, stack config and passphrase secrets.

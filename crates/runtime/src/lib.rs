@@ -1,0 +1,1 @@
+//! Launches programs and serves their resource monitor.

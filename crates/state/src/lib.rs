@@ -1,0 +1,1 @@
+//! Checkpoints, journals and leases.

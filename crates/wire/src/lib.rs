@@ -1,0 +1,1 @@
+//! Pulumi's gRPC messages and their conversion to the model.
