@@ -1,0 +1,1 @@
+//! Opening the backend that holds state.

@@ -1,0 +1,14 @@
+//! `purlin plugin`.
+
+use purlin_model::Diagnostic;
+
+use crate::context::Context;
+use crate::failure::Result;
+
+/// Manage provider plugins
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_args: Args, _context: &Context) -> Result {
+    Err(Diagnostic::error("purlin does not support Pulumi's `plugin` command").into())
+}

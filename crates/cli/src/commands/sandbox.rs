@@ -1,0 +1,14 @@
+//! `purlin sandbox`.
+
+use purlin_model::Diagnostic;
+
+use crate::context::Context;
+use crate::failure::Result;
+
+/// Manage the simulated clouds
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_args: Args, _context: &Context) -> Result {
+    Err(Diagnostic::error("purlin does not support Pulumi's `sandbox` command").into())
+}

@@ -1,0 +1,14 @@
+//! `purlin whoami`.
+
+use purlin_model::Diagnostic;
+
+use crate::context::Context;
+use crate::failure::Result;
+
+/// Show the current user and backend
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_args: Args, _context: &Context) -> Result {
+    Err(Diagnostic::error("purlin does not support Pulumi's `whoami` command").into())
+}

@@ -1,0 +1,36 @@
+//! Joins the providers to a stack.
+
+pub mod azure;
+pub mod components;
+pub mod plugin;
+pub mod terraform;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use purlin_model::{Config, Events, Result};
+use purlin_sandbox::{Part, Running};
+
+/// What a provider may know about the command that needs it.
+#[derive(Clone)]
+pub struct Wiring {
+    /// `PULUMI_HOME`.
+    pub home: PathBuf,
+    /// The folder that holds `Pulumi.yaml`.
+    pub project_dir: PathBuf,
+    pub project: String,
+    pub stack: String,
+    pub config: Config,
+    /// For downloads, and for what a provider's process prints.
+    pub events: Events,
+    /// Present on a sandbox stack, whose providers must reach the sandbox and nothing else.
+    pub sandbox: Option<Arc<dyn SandboxAccess>>,
+}
+
+/// A sandbox stack's way to its simulated clouds.
+#[async_trait]
+pub trait SandboxAccess: Send + Sync {
+    /// Starts `part` unless it is running, and records that the stack uses it.
+    async fn start(&self, part: Part) -> Result<Running>;
+}

@@ -1,0 +1,12 @@
+//! Packages that a Terraform provider serves, through the bridge.
+
+use std::sync::Arc;
+
+use purlin_model::{Diagnostic, PackageSource, Result};
+
+use super::Wiring;
+
+/// Called once for each command, when the first of these packages is needed.
+pub async fn source(_wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
+    Err(Diagnostic::error("this build of purlin lacks the Terraform bridge"))
+}

@@ -1,0 +1,1 @@
+//! Opening a stack's secrets provider.

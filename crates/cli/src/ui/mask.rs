@@ -1,0 +1,100 @@
+//! Hides the text of known secrets wherever it turns up without its mark: in a provider's error, in what a program
+//! prints, in a value that was copied.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{PoisonError, RwLock};
+
+/// What stands in for a secret.
+pub const HIDDEN: &str = "[secret]";
+
+/// Shorter secrets are hidden only where they are marked: masking `1` or `true` everywhere would garble the output,
+/// and give the secret away by doing so.
+const SHORTEST: usize = 6;
+
+static KNOWN: RwLock<Secrets> = RwLock::new(Secrets::new());
+
+/// From now on, `secret` is hidden in every message that this process prints.
+pub fn learn(secret: &str) {
+    KNOWN.write().unwrap_or_else(PoisonError::into_inner).learn(secret);
+}
+
+/// `text` with every known secret hidden.
+pub fn apply(text: &str) -> Cow<'_, str> {
+    KNOWN.read().unwrap_or_else(PoisonError::into_inner).hide(text)
+}
+
+/// Secrets by their first bytes, so that the cost of masking hardly grows with their number.
+struct Secrets(BTreeMap<[u8; SHORTEST], BTreeSet<String>>);
+
+impl Secrets {
+    const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Learns the secret, its form inside a JSON string, and each long line, since output is masked line by line.
+    fn learn(&mut self, secret: &str) {
+        let quoted = serde_json::Value::from(secret).to_string();
+        let lines = secret.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST);
+        for form in [secret.trim(), &quoted[1..quoted.len() - 1]].into_iter().chain(lines) {
+            if let Some(start) = form.as_bytes().first_chunk() {
+                self.0.entry(*start).or_default().insert(form.to_owned());
+            }
+        }
+    }
+
+    fn longest_at(&self, text: &[u8]) -> Option<usize> {
+        let candidates = self.0.get(text.first_chunk()?)?;
+        candidates.iter().filter(|secret| text.starts_with(secret.as_bytes())).map(String::len).max()
+    }
+
+    fn hide<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.0.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let mut masked = String::new();
+        let mut done = 0;
+        for (start, _) in text.char_indices() {
+            let Some(length) = self.longest_at(&text.as_bytes()[start..]) else { continue };
+            if start >= done {
+                masked.push_str(&text[done..start]);
+                masked.push_str(HIDDEN);
+            }
+            done = done.max(start + length);
+        }
+        if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(masked + &text[done..]) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hide(secrets: &[&str], text: &str) -> String {
+        let mut known = Secrets::new();
+        secrets.iter().for_each(|secret| known.learn(secret));
+        known.hide(text).into_owned()
+    }
+
+    #[test]
+    fn hides_every_occurrence() {
+        assert_eq!(hide(&["hunter2é"], "é hunter2é, hunter2é!"), "é [secret], [secret]!");
+    }
+
+    #[test]
+    fn overlapping_secrets_leave_nothing_behind() {
+        assert_eq!(hide(&["abcdefgh", "efghijkl", "abcdef"], "<abcdefghijkl>"), "<[secret]>");
+    }
+
+    #[test]
+    fn hides_a_secret_inside_json_and_line_by_line() {
+        let key = "first line of a key\nsecond \"line\" of it";
+        assert_eq!(hide(&[key], &serde_json::json!({ "key": key }).to_string()), r#"{"key":"[secret]"}"#);
+        assert_eq!(hide(&[key], "got first line of a key"), "got [secret]");
+    }
+
+    #[test]
+    fn leaves_short_values_alone() {
+        assert_eq!(hide(&["true", ""], "true story"), "true story");
+    }
+}

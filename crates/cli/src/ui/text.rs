@@ -1,0 +1,152 @@
+//! Styled text whose content can never act on a terminal.
+//!
+//! Styles and content stay apart until the moment of printing. Content is then masked and its control characters
+//! are made visible, so the only escape sequences that reach a terminal are the ones that purlin chose.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+
+use anstyle::{AnsiColor, Style};
+
+use super::mask;
+
+/// No styling.
+pub const PLAIN: Style = Style::new();
+/// Headings and names.
+pub const BOLD: Style = Style::new().bold();
+/// What matters less.
+pub const DIM: Style = Style::new().dimmed();
+/// Additions and success.
+pub const GREEN: Style = AnsiColor::Green.on_default();
+/// Changes and warnings.
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+/// Removals and errors.
+pub const RED: Style = AnsiColor::Red.on_default();
+/// Replacements.
+pub const MAGENTA: Style = AnsiColor::Magenta.on_default();
+/// Reads, imports and advice.
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// A run of styled spans. It may hold line breaks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Text {
+    spans: Vec<(Style, String)>,
+}
+
+impl Text {
+    /// Text of one style.
+    pub fn styled(style: Style, content: impl AsRef<str>) -> Self {
+        Self::default().with(style, content)
+    }
+
+    /// Appends a styled span.
+    #[must_use]
+    pub fn with(mut self, style: Style, content: impl AsRef<str>) -> Self {
+        let content = content.as_ref();
+        if !content.is_empty() {
+            self.spans.push((style, escape(&mask::apply(content)).into_owned()));
+        }
+        self
+    }
+
+    /// Appends other text, or an unstyled string.
+    #[must_use]
+    pub fn then(mut self, other: impl Into<Text>) -> Self {
+        self.spans.extend(other.into().spans);
+        self
+    }
+
+    /// Puts line breaks between `lines`.
+    pub fn lines(lines: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        let mut lines = lines.into_iter();
+        let first = lines.next().map(Into::into).unwrap_or_default();
+        lines.fold(first, |text, line| text.then("\n").then(line))
+    }
+
+    /// Whether there is nothing to print.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// The terminal columns that one line of text takes.
+    pub fn width(&self) -> usize {
+        self.spans.iter().map(|(_, content)| console::measure_text_width(content)).sum()
+    }
+
+    /// Fills one line of text with spaces up to `width` columns.
+    #[must_use]
+    pub fn padded(self, width: usize) -> Self {
+        let missing = width.saturating_sub(self.width());
+        self.then(" ".repeat(missing))
+    }
+
+    /// The text as it is printed, with or without colour.
+    pub fn render(&self, color: bool) -> String {
+        let mut rendered = String::new();
+        for (style, content) in &self.spans {
+            let style = if color { *style } else { PLAIN };
+            let _ = write!(rendered, "{style}{content}{style:#}");
+        }
+        rendered
+    }
+}
+
+impl From<&str> for Text {
+    fn from(content: &str) -> Self {
+        Self::styled(PLAIN, content)
+    }
+}
+
+impl From<String> for Text {
+    fn from(content: String) -> Self {
+        Self::styled(PLAIN, content)
+    }
+}
+
+impl From<&String> for Text {
+    fn from(content: &String) -> Self {
+        Self::styled(PLAIN, content)
+    }
+}
+
+/// Spells out control characters, apart from line feeds and tabs, and the marks that reorder text.
+pub fn escape(content: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !content.contains(acts) {
+        return Cow::Borrowed(content);
+    }
+    let mut escaped = String::with_capacity(content.len());
+    for c in content.replace("\r\n", "\n").chars() {
+        if acts(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn content_cannot_act_on_a_terminal() {
+        let text = Text::from("a\u{1b}[2Jb\rc\u{9b}d\u{202e}e\r\nf\tg");
+        assert_eq!(text.render(true), "a\\u{1b}[2Jb\\rc\\u{9b}d\\u{202e}e\nf\tg");
+    }
+
+    #[test]
+    fn colour_is_only_added_on_request() {
+        let text = Text::styled(RED, "no").then(" way");
+        assert_eq!(text.render(false), "no way");
+        assert_eq!(text.render(true), "\u{1b}[31mno\u{1b}[0m way");
+    }
+
+    #[test]
+    fn padding_counts_columns() {
+        assert_eq!(Text::from("日本").padded(6).render(false), "日本  ");
+    }
+}

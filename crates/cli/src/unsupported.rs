@@ -1,0 +1,94 @@
+//! Pulumi's commands and flags that purlin lacks, so that each is refused by name rather than taken for a typo.
+
+use clap::error::{ContextKind, ErrorKind};
+use purlin_model::Diagnostic;
+
+const HOSTED: &str = "it belongs to Pulumi Cloud, and purlin keeps state in folders and buckets that you own";
+const POLICY: &str = "purlin does not run policy packs; `purlin explain` lists the rules that it checks";
+const USE_PULUMI: &str = "Pulumi's own CLI can do this on the same project and state";
+const DEBUGGING: &str = "use `--verbose 1` or `--event-log FILE` to see what a run does";
+
+/// A command's path, and what to do instead.
+const COMMANDS: &[(&str, &str)] = &[
+    ("ai", HOSTED),
+    ("api", HOSTED),
+    ("config env", HOSTED),
+    ("console", HOSTED),
+    ("convert", USE_PULUMI),
+    ("deployment", HOSTED),
+    ("do", USE_PULUMI),
+    ("env", HOSTED),
+    ("insights", HOSTED),
+    ("logs", USE_PULUMI),
+    ("neo", HOSTED),
+    ("org", HOSTED),
+    ("package", USE_PULUMI),
+    ("package add", USE_PULUMI),
+    ("package delete", HOSTED),
+    ("package gen-sdk", USE_PULUMI),
+    ("package get-mapping", USE_PULUMI),
+    ("package get-schema", USE_PULUMI),
+    ("package info", USE_PULUMI),
+    ("package publish", HOSTED),
+    ("plugin run", USE_PULUMI),
+    ("policy", POLICY),
+    ("project", USE_PULUMI),
+    ("schema", USE_PULUMI),
+    ("state edit", "use `purlin stack export`, edit the file, then `purlin stack import`"),
+    ("state move", USE_PULUMI),
+    ("state repair", USE_PULUMI),
+    ("state upgrade", USE_PULUMI),
+    ("template", HOSTED),
+    ("watch", "run `purlin up --yes` from a file watcher"),
+];
+
+/// A flag of any command, and what to do instead.
+const FLAGS: &[(&str, &str)] = &[
+    ("--attach-debugger", DEBUGGING),
+    ("--copilot", HOSTED),
+    ("--disable-integrity-checking", "`purlin stack export` and `purlin stack import` let you mend a damaged state"),
+    ("--from", USE_PULUMI),
+    ("--import-file", "write the file by hand, or set the `import` option on each resource"),
+    ("--memprofilerate", DEBUGGING),
+    ("--neo", HOSTED),
+    ("--otel-traces", DEBUGGING),
+    ("--policy-pack", POLICY),
+    ("--policy-pack-config", POLICY),
+    ("--profiling", DEBUGGING),
+    ("--remote", HOSTED),
+    ("--show-policy-remediations", POLICY),
+    ("--teams", HOSTED),
+    ("--tracing", DEBUGGING),
+    ("--use-language-version-tools", "put the version that you want first on PATH"),
+];
+
+/// The refusal for a parse error that comes from something Pulumi has and purlin lacks.
+pub fn explain(error: &clap::Error, root: &clap::Command, words: &[String]) -> Option<Diagnostic> {
+    let culprit = match error.kind() {
+        ErrorKind::InvalidSubcommand => error.get(ContextKind::InvalidSubcommand)?,
+        ErrorKind::UnknownArgument => error.get(ContextKind::InvalidArg)?,
+        _ => return None,
+    };
+    let culprit = culprit.to_string();
+    let (kind, table, name) = if culprit.starts_with('-') {
+        ("flag", FLAGS, culprit)
+    } else {
+        ("command", COMMANDS, command_path(root, words, &culprit))
+    };
+    let (_, advice) = table.iter().find(|(known, _)| *known == name)?;
+    Some(Diagnostic::error(format!("purlin does not support Pulumi's `{name}` {kind}")).with_help(*advice))
+}
+
+/// The subcommands among `words` that lead up to `last`, and then `last`.
+fn command_path(root: &clap::Command, words: &[String], last: &str) -> String {
+    let mut command = root;
+    let mut path = Vec::new();
+    for word in words.iter().take_while(|word| *word != last) {
+        if let Some(subcommand) = command.find_subcommand(word) {
+            path.push(subcommand.get_name());
+            command = subcommand;
+        }
+    }
+    path.push(last);
+    path.join(" ")
+}

@@ -1,0 +1,1 @@
+//! The published Automation APIs, driving purlin as `pulumi`.

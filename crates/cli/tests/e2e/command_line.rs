@@ -1,0 +1,34 @@
+//! What holds for every command: global flags, refusals and output streams.
+
+use crate::harness::Lab;
+
+#[test]
+fn global_flags_go_before_or_after_the_command() {
+    let lab = Lab::new();
+    lab.fails("--non-interactive -C missing whoami --non-interactive").says("cannot change to `missing`");
+    lab.fails("whoami --cwd missing --color never").says("cannot change to `missing`");
+}
+
+#[test]
+fn what_only_pulumi_has_is_refused_by_name() {
+    let lab = Lab::new();
+    lab.fails("policy ls").says("does not support Pulumi's `policy` command");
+    lab.fails("--non-interactive state move a b").says("does not support Pulumi's `state move` command");
+    lab.fails("whoami --tracing=file:trace").says("does not support Pulumi's `--tracing` flag");
+    lab.fails("whoam").says("a similar subcommand exists: 'whoami'");
+}
+
+#[test]
+fn colour_follows_the_terminal_the_flag_and_no_color() {
+    let colored = |lab: &Lab, line: &str| {
+        let mut terminal = lab.terminal(line, 80);
+        terminal.wait();
+        terminal.raw().contains('\u{1b}')
+    };
+    let lab = Lab::new();
+    lab.fails("-C missing whoami").never_says("\u{1b}");
+    lab.fails("-C missing whoami --color always").says("\u{1b}");
+    assert!(colored(&lab, "-C missing whoami"));
+    assert!(!colored(&lab, "-C missing whoami --color never"));
+    assert!(!colored(&lab.env("NO_COLOR", "1"), "-C missing whoami"));
+}

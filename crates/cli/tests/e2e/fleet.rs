@@ -1,0 +1,1 @@
+//! Fleets of virtual machines.

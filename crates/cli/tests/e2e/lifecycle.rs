@@ -1,0 +1,1 @@
+//! Resource options and the order of steps.

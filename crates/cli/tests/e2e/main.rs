@@ -1,0 +1,21 @@
+//! Tests that run the real binary. Slow ones are in submodules named `full`, which only the full tier runs.
+
+pub mod harness;
+
+mod automation;
+mod aws;
+mod azure;
+mod backends;
+mod command_line;
+mod config;
+mod crash;
+mod fleet;
+mod languages;
+mod lifecycle;
+mod microsoft_clients;
+mod plugins;
+mod rules;
+mod rust_sdk;
+mod sandbox;
+mod state;
+mod yaml;

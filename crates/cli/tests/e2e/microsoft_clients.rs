@@ -1,0 +1,1 @@
+//! Microsoft's own clients against the provider and the simulator.

@@ -1,0 +1,1 @@
+//! Programs written with the Rust SDK.
