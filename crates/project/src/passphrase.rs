@@ -1,0 +1,269 @@
+//! Secrets under a passphrase, in Pulumi's format: PBKDF2-HMAC-SHA256 for the key, AES-256-GCM for each value.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use async_trait::async_trait;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use purlin_model::{Cipher, Crypter, Diagnostic, Result};
+use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
+use ring::rand::{SecureRandom, SystemRandom};
+use zeroize::Zeroizing;
+
+const VARIABLE: &str = "PULUMI_CONFIG_PASSPHRASE";
+const FILE_VARIABLE: &str = "PULUMI_CONFIG_PASSPHRASE_FILE";
+const ROUNDS: NonZeroU32 = NonZeroU32::new(1_000_000).expect("not zero");
+/// What the proof in a salt line decrypts to.
+const PROOF: &str = "pulumi";
+const ATTEMPTS: usize = 3;
+
+/// Asks the user for a passphrase. It is called on a thread that may block, for one question at a time.
+pub type PassphrasePrompt = Arc<dyn Fn(PassphraseRequest) -> Result<String> + Send + Sync>;
+
+/// What a [`PassphrasePrompt`] is to ask for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassphraseRequest {
+    /// A passphrase for a stack that has none, which is worth asking for twice.
+    New,
+    Unlock,
+    /// The last answer was wrong.
+    Retry,
+}
+
+/// The passphrase keys of one process. Each salt's key is derived at most once. Clones share their keys.
+#[derive(Clone)]
+pub struct Keyring {
+    source: Arc<Source>,
+    locks: Arc<Mutex<HashMap<String, Arc<Lock>>>>,
+}
+
+enum Source {
+    /// `origin` says where the passphrase came from.
+    Given {
+        passphrase: Zeroizing<String>,
+        origin: &'static str,
+    },
+    /// `last` is the latest right answer, which is tried before asking again.
+    Prompt {
+        ask: PassphrasePrompt,
+        last: Mutex<Option<Zeroizing<String>>>,
+    },
+    Unavailable(Diagnostic),
+}
+
+impl Keyring {
+    /// Takes the passphrase from `PULUMI_CONFIG_PASSPHRASE`, else the file that `PULUMI_CONFIG_PASSPHRASE_FILE` names,
+    /// else `prompt`. Having none is an error only when a key is needed.
+    pub fn from_env(prompt: Option<PassphrasePrompt>) -> Self {
+        Self::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()), prompt)
+    }
+
+    /// As [`Self::from_env`], with `variable` for the environment.
+    pub fn from_variables(variable: impl Fn(&str) -> Option<String>, prompt: Option<PassphrasePrompt>) -> Self {
+        let file = variable(FILE_VARIABLE).filter(|file| !file.is_empty());
+        Self::new(match (variable(VARIABLE), file, prompt) {
+            // An empty variable is a valid passphrase, but it is also what is left of one that a script cleared.
+            (Some(passphrase), file, _) if !passphrase.is_empty() || file.is_none() => {
+                Source::Given { passphrase: passphrase.into(), origin: VARIABLE }
+            }
+            (_, Some(file), _) => match fs_err::read_to_string(file).map(Zeroizing::new) {
+                Ok(content) => {
+                    let passphrase = content.trim_start_matches('\u{feff}').trim().to_owned().into();
+                    Source::Given { passphrase, origin: FILE_VARIABLE }
+                }
+                Err(error) => Source::Unavailable(
+                    Diagnostic::error(format!("cannot read the file that {FILE_VARIABLE} names")).caused_by(&error),
+                ),
+            },
+            (_, None, Some(ask)) => Source::Prompt { ask, last: Mutex::default() },
+            (_, None, None) => Source::Unavailable(
+                Diagnostic::error("the stack's secrets need a passphrase")
+                    .with_help(format!("set {VARIABLE} or {FILE_VARIABLE}")),
+            ),
+        })
+    }
+
+    /// A keyring with this passphrase, whatever the environment says.
+    pub fn with_passphrase(passphrase: impl Into<String>) -> Self {
+        Self::new(Source::Given { passphrase: passphrase.into().into(), origin: "the passphrase given" })
+    }
+
+    fn new(source: Source) -> Self {
+        Self { source: Arc::new(source), locks: Arc::default() }
+    }
+
+    /// The way to the key of a stack with this salt line. Nothing is derived or asked until it is unlocked.
+    pub fn crypter(&self, salt: &str) -> Arc<dyn Crypter> {
+        Arc::new(self.lock(salt))
+    }
+
+    /// Starts deriving a key that will be needed, unless that means asking the user.
+    pub fn prepare(&self, salt: &str) {
+        if matches!(*self.source, Source::Given { .. }) {
+            let lock = self.lock(salt).0;
+            // A plain thread, so that a command that turns out not to need the key does not wait for it to exit.
+            std::thread::spawn(move || _ = lock.open());
+        }
+    }
+
+    /// Makes the salt line of a new stack. Its key stays on the keyring.
+    pub async fn new_salt(&self) -> Result<String> {
+        let source = self.source.clone();
+        let (line, key) = in_background(move || {
+            let salt = random::<8>()?;
+            let key = Key::derive(&source.new_passphrase()?, &salt)?;
+            Ok((format!("v1:{}:{}", BASE64.encode(salt), key.encrypt(PROOF)?), key))
+        })
+        .await?;
+        self.lock(&line).0.key.get_or_init(|| Ok(Arc::new(key)));
+        Ok(line)
+    }
+
+    fn lock(&self, salt: &str) -> Unlocker {
+        let new =
+            || Lock { line: salt.to_owned(), source: self.source.clone(), key: OnceLock::new(), turn: <_>::default() };
+        Unlocker(guard(&self.locks).entry(salt.to_owned()).or_insert_with(|| Arc::new(new())).clone())
+    }
+}
+
+impl Source {
+    fn new_passphrase(&self) -> Result<Zeroizing<String>> {
+        match self {
+            Self::Given { passphrase, .. } => Ok(passphrase.clone()),
+            Self::Unavailable(why) => Err(why.clone()),
+            Self::Prompt { ask, last } => {
+                let mut last = guard(last);
+                let passphrase = last.take().map_or_else(|| ask(PassphraseRequest::New).map(Zeroizing::new), Ok)?;
+                Ok(last.insert(passphrase).clone())
+            }
+        }
+    }
+
+    /// The key that `attempt` gives for the right passphrase.
+    fn find_key(&self, attempt: impl Fn(&str) -> Option<Key>) -> Result<Key> {
+        let wrong = Diagnostic::error("incorrect passphrase");
+        match self {
+            Self::Unavailable(why) => Err(why.clone()),
+            Self::Given { passphrase, origin } => attempt(passphrase).ok_or_else(|| {
+                wrong.with_help(format!("{origin} must hold the passphrase that the stack was made with"))
+            }),
+            Self::Prompt { ask, last } => {
+                let mut last = guard(last);
+                if let Some(key) = last.as_ref().and_then(|passphrase| attempt(passphrase)) {
+                    return Ok(key);
+                }
+                for round in 0..ATTEMPTS {
+                    let request = if round == 0 { PassphraseRequest::Unlock } else { PassphraseRequest::Retry };
+                    let passphrase = Zeroizing::new(ask(request)?);
+                    if let Some(key) = attempt(&passphrase) {
+                        *last = Some(passphrase);
+                        return Ok(key);
+                    }
+                }
+                Err(wrong.with_help("enter the passphrase that the stack was made with"))
+            }
+        }
+    }
+}
+
+/// One salt line and, once it has been asked for, its key or the reason that there is none.
+struct Lock {
+    line: String,
+    source: Arc<Source>,
+    key: OnceLock<Result<Arc<Key>>>,
+    /// Lets callers queue without a thread each.
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Lock {
+    fn open(&self) -> Result<Arc<Key>> {
+        let derive = || {
+            let parts = self.line.strip_prefix("v1:").and_then(|rest| rest.split_once(':'));
+            let parts = parts.filter(|(_, proof)| split_ciphertext(proof).is_some());
+            let (salt, proof) =
+                parts.and_then(|(salt, proof)| Some((BASE64.decode(salt).ok()?, proof))).ok_or_else(|| {
+                    Diagnostic::error("the stack's `encryptionsalt` is damaged")
+                        .with_help("restore that line from version control")
+                })?;
+            let proven = |key: &Key| key.decrypt(proof).is_ok_and(|text| text == PROOF);
+            self.source.find_key(|passphrase| Key::derive(passphrase, &salt).ok().filter(proven)).map(Arc::new)
+        };
+        self.key.get_or_init(derive).clone()
+    }
+}
+
+struct Unlocker(Arc<Lock>);
+
+#[async_trait]
+impl Crypter for Unlocker {
+    async fn unlock(&self) -> Result<Arc<dyn Cipher>> {
+        let _turn = self.0.turn.lock().await;
+        let lock = self.0.clone();
+        match self.0.key.get() {
+            Some(key) => Ok(key.clone()?),
+            None => Ok(in_background(move || lock.open()).await?),
+        }
+    }
+}
+
+/// An AES-256-GCM key that writes `v1:<nonce>:<ciphertext>`. Keys from a cloud's key service use the same form.
+pub struct Key(LessSafeKey);
+
+impl Key {
+    /// The key with these 32 bytes.
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let key =
+            UnboundKey::new(&AES_256_GCM, bytes).map_err(|_| Diagnostic::error("a stack's key must be 32 bytes"))?;
+        Ok(Self(LessSafeKey::new(key)))
+    }
+
+    fn derive(passphrase: &str, salt: &[u8]) -> Result<Self> {
+        let mut bytes = Zeroizing::new([0; 32]);
+        ring::pbkdf2::derive(ring::pbkdf2::PBKDF2_HMAC_SHA256, ROUNDS, salt, passphrase.as_bytes(), &mut *bytes);
+        Self::new(&*bytes)
+    }
+}
+
+impl Cipher for Key {
+    fn encrypt(&self, plaintext: &str) -> Result<String> {
+        let (nonce, mut bytes) = (random()?, plaintext.as_bytes().to_vec());
+        self.0
+            .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut bytes)
+            .map_err(|_| Diagnostic::error("a secret is too large to encrypt"))?;
+        Ok(format!("v1:{}:{}", BASE64.encode(nonce), BASE64.encode(bytes)))
+    }
+
+    fn decrypt(&self, ciphertext: &str) -> Result<String> {
+        let (nonce, mut bytes) = split_ciphertext(ciphertext).ok_or_else(|| {
+            Diagnostic::error("a secret is not in the form that a passphrase gives")
+                .with_help("set it again with `purlin config set --secret`")
+        })?;
+        let plaintext = self.0.open_in_place(nonce, Aad::empty(), &mut bytes).map_err(|_| {
+            Diagnostic::error("a secret was encrypted for another stack, or has been altered")
+                .with_help("set it again with `purlin config set --secret`, or copy it with `purlin config cp`")
+        })?;
+        String::from_utf8(plaintext.to_vec()).map_err(|_| Diagnostic::error("a secret is not UTF-8 text"))
+    }
+}
+
+fn split_ciphertext(text: &str) -> Option<(Nonce, Vec<u8>)> {
+    let (nonce, bytes) = text.trim().strip_prefix("v1:")?.split_once(':')?;
+    Some((Nonce::try_assume_unique_for_key(&BASE64.decode(nonce).ok()?).ok()?, BASE64.decode(bytes).ok()?))
+}
+
+fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    SystemRandom::new().fill(&mut bytes).map_err(|_| Diagnostic::error("the system gives no random numbers"))?;
+    Ok(bytes)
+}
+
+async fn in_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let stopped = |error| Diagnostic::error("deriving the stack's key was interrupted").caused_by(&error);
+    tokio::task::spawn_blocking(work).await.map_err(stopped)?
+}
+
+fn guard<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
