@@ -1,1 +1,152 @@
 //! Opening a stack's secrets provider.
+
+use std::sync::{Arc, LazyLock};
+
+use async_trait::async_trait;
+use purlin_model::{Cipher, Crypter, Diagnostic, Result};
+use purlin_project::{Keyring, PassphraseRequest, SANDBOX_SALT, SecretsSettings, StackFile};
+use serde_json::{Value as Json, json};
+
+use crate::failure::Failure;
+use crate::ui;
+
+const PASSPHRASE: &str = "passphrase";
+const CLOUD: &str = "cloud";
+
+/// Whose passphrase a stack's secrets are under.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passphrase {
+    /// From the environment or a prompt.
+    Users,
+    /// The empty one of every sandbox stack.
+    Sandbox,
+}
+
+impl Passphrase {
+    /// One keyring per process, so that no key is derived twice and no question asked twice.
+    fn keyring(self) -> &'static Keyring {
+        static USERS: LazyLock<Keyring> =
+            LazyLock::new(|| Keyring::from_env(ui::is_interactive().then(|| Arc::new(ask) as _)));
+        static SANDBOX: LazyLock<Keyring> = LazyLock::new(Keyring::sandbox);
+        match self {
+            Self::Users => &USERS,
+            Self::Sandbox => &SANDBOX,
+        }
+    }
+}
+
+fn ask(request: PassphraseRequest) -> Result<String> {
+    let secret = |question| ui::prompt::secret(question).map_err(Failure::into_diagnostic);
+    match request {
+        PassphraseRequest::Unlock => secret("Passphrase for the stack's secrets"),
+        PassphraseRequest::Retry => secret("Incorrect passphrase; try again"),
+        PassphraseRequest::New => loop {
+            let passphrase = secret("New passphrase for the stack's secrets")?;
+            if passphrase == secret("The same passphrase again")? {
+                return Ok(passphrase);
+            }
+            ui::note("The two differ.");
+        },
+    }
+}
+
+/// The way to the key of a stack with these settings. Nothing is derived, asked or refused until it is unlocked.
+pub fn crypter(settings: &SecretsSettings, passphrase: Passphrase) -> Arc<dyn Crypter> {
+    match (key_service(settings.provider.as_deref()), &settings.salt) {
+        (Some(url), _) => Arc::new(Unavailable(unsupported(url))),
+        (None, Some(salt)) => passphrase.keyring().crypter(salt),
+        (None, None) => Arc::new(Unavailable(
+            Diagnostic::error("the stack has secrets, but no `encryptionsalt` to decrypt them with")
+                .with_help("restore that line of the stack's config file from version control"),
+        )),
+    }
+}
+
+/// Starts deriving a key that a run is going to need, unless that means asking the user.
+pub fn prepare(settings: &SecretsSettings, passphrase: Passphrase) {
+    if let (None, Some(salt)) = (key_service(settings.provider.as_deref()), &settings.salt) {
+        passphrase.keyring().prepare(salt);
+    }
+}
+
+/// Makes the key of a new stack. `provider` is the value of `--secrets-provider`.
+pub async fn create(provider: Option<&str>, passphrase: Passphrase) -> Result<SecretsSettings> {
+    let salt = match (key_service(provider), passphrase) {
+        (Some(_), Passphrase::Sandbox) => {
+            return Err(Diagnostic::error("a sandbox stack cannot use a cloud's key service")
+                .with_help("leave out `--secrets-provider`"));
+        }
+        (Some(url), Passphrase::Users) => return Err(unsupported(url)),
+        (None, Passphrase::Users) => passphrase.keyring().new_salt().await?,
+        (None, Passphrase::Sandbox) => SANDBOX_SALT.to_owned(),
+    };
+    Ok(SecretsSettings { salt: Some(salt), ..SecretsSettings::default() })
+}
+
+/// The settings of `file`. A file that has none is first given those in `state` (a deployment's `secrets_providers`),
+/// or else new ones.
+pub async fn establish(file: &mut StackFile, state: Option<&Json>, passphrase: Passphrase) -> Result<SecretsSettings> {
+    if has_key(file.secrets()) {
+        return Ok(file.secrets().clone());
+    }
+    let settings = match state.map(from_state).transpose()?.filter(has_key) {
+        Some(settings) => settings,
+        None => create(file.secrets().provider.as_deref(), passphrase).await?,
+    };
+    file.edit(|edit| {
+        // Another process may have been quicker, and may already have encrypted something with its key.
+        if !has_key(edit.before().secrets()) {
+            edit.set_secrets(&settings);
+        }
+        Ok(())
+    })?;
+    Ok(file.secrets().clone())
+}
+
+/// Whether these settings lead to a key.
+pub fn has_key(settings: &SecretsSettings) -> bool {
+    match key_service(settings.provider.as_deref()) {
+        Some(_) => settings.encrypted_key.is_some(),
+        None => settings.salt.is_some(),
+    }
+}
+
+/// Reads a deployment's `secrets_providers`.
+pub fn from_state(record: &Json) -> Result<SecretsSettings> {
+    let field = |name: &str| record["state"][name].as_str().map(str::to_owned);
+    match record["type"].as_str().unwrap_or_default() {
+        "" => Ok(SecretsSettings::default()),
+        PASSPHRASE => Ok(SecretsSettings { salt: field("salt"), ..SecretsSettings::default() }),
+        CLOUD => Ok(SecretsSettings { provider: field("url"), encrypted_key: field("encryptedkey"), salt: None }),
+        other => Err(Diagnostic::error(format!("the stack's secrets provider, `{other}`, is not supported"))
+            .with_help("run `pulumi stack change-secrets-provider passphrase` before moving the stack to purlin")),
+    }
+}
+
+/// The `secrets_providers` of a deployment whose secrets are under these settings.
+pub fn to_state(settings: &SecretsSettings) -> Option<Json> {
+    has_key(settings).then(|| match key_service(settings.provider.as_deref()) {
+        Some(url) => json!({"type": CLOUD, "state": {"url": url, "encryptedkey": settings.encrypted_key}}),
+        None => json!({"type": PASSPHRASE, "state": {"salt": settings.salt}}),
+    })
+}
+
+/// The URL of the key service that `provider` names, if it names anything but a passphrase.
+fn key_service(provider: Option<&str>) -> Option<&str> {
+    provider.filter(|provider| !matches!(*provider, "" | "default" | PASSPHRASE))
+}
+
+fn unsupported(url: &str) -> Diagnostic {
+    let scheme = url.split("://").next().unwrap_or(url);
+    Diagnostic::error(format!("the secrets provider `{scheme}` is not supported")).with_help("use `passphrase`")
+}
+
+/// A key that cannot be had, which matters only to a stack that has secrets.
+struct Unavailable(Diagnostic);
+
+#[async_trait]
+impl Crypter for Unavailable {
+    async fn unlock(&self) -> Result<Arc<dyn Cipher>> {
+        Err(self.0.clone())
+    }
+}

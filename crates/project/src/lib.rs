@@ -18,7 +18,7 @@ pub use declaration::{ConfigType, Declaration};
 pub use document::Document;
 pub use files::{find_document, write_atomically};
 pub use key::{ConfigKey, ConfigPath};
-pub use passphrase::{Key, Keyring, PassphrasePrompt, PassphraseRequest};
+pub use passphrase::{Key, Keyring, PassphrasePrompt, PassphraseRequest, SANDBOX_SALT};
 pub use project::{Project, Runtime};
 pub use selection::Selection;
 pub use settings::{Setting, Settings, secure};

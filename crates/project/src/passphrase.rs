@@ -19,6 +19,11 @@ const ROUNDS: NonZeroU32 = NonZeroU32::new(1_000_000).expect("not zero");
 const PROOF: &str = "pulumi";
 const ATTEMPTS: usize = 3;
 
+/// The salt line of sandbox stacks. Their passphrase is empty, so a salt of their own would protect nothing.
+pub const SANDBOX_SALT: &str = "v1:c2FuZGJveCE=:v1:NSXFNj7dQhDh0kvW:DAVvQiK0rIUEPLacOGcAvV9tcG14PA==";
+/// The key of the empty passphrase under [`SANDBOX_SALT`], which spares every rehearsal the derivation.
+const SANDBOX_KEY: &str = "04f3f37633c447edf74f95cfe820dcf1b56578bc9ed6e5d6baf1a07a65d24f61";
+
 /// Asks the user for a passphrase. It is called on a thread that may block, for one question at a time.
 pub type PassphrasePrompt = Arc<dyn Fn(PassphraseRequest) -> Result<String> + Send + Sync>;
 
@@ -88,6 +93,14 @@ impl Keyring {
     /// A keyring with this passphrase, whatever the environment says.
     pub fn with_passphrase(passphrase: impl Into<String>) -> Self {
         Self::new(Source::Given { passphrase: passphrase.into().into(), origin: "the passphrase given" })
+    }
+
+    /// The keyring of sandbox stacks, whose passphrase is empty.
+    pub fn sandbox() -> Self {
+        let keyring = Self::with_passphrase("");
+        let key = Key::new(&hex::decode(SANDBOX_KEY).unwrap_or_default()).map(Arc::new);
+        keyring.lock(SANDBOX_SALT).0.key.get_or_init(|| key);
+        keyring
     }
 
     fn new(source: Source) -> Self {
