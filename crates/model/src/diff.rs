@@ -55,12 +55,12 @@ fn compare_objects(path: &PropertyPath, old: &Properties, new: &Properties, chan
         fields.get(key).filter(|value| !value.is_null())
     }
     for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-        compare(|| path.key(key), present(old, key), present(new, key), changes);
+        compare(&|| path.key(key), present(old, key), present(new, key), changes);
     }
 }
 
 fn compare(
-    path: impl FnOnce() -> PropertyPath,
+    path: &dyn Fn() -> PropertyPath,
     old: Option<&Value>,
     new: Option<&Value>,
     changes: &mut Vec<PropertyChange>,
@@ -72,7 +72,7 @@ fn compare(
         (Some(Value::Array(old)), Some(Value::Array(new))) => {
             let path = path();
             for index in 0..old.len().max(new.len()) {
-                compare(|| path.index(index), old.get(index), new.get(index), changes);
+                compare(&|| path.index(index), old.get(index), new.get(index), changes);
             }
             return;
         }

@@ -53,11 +53,13 @@ pub struct Step {
     pub replacement: Option<Replacement>,
     /// Why a delete leaves the object alone.
     pub spared: Option<Spared>,
+    /// Why the update may do something else than this preview of it.
+    pub doubt: Option<Doubt>,
 }
 
 impl Step {
     pub fn new(op: Op, urn: Urn, old: Option<Arc<ResourceState>>, new: Option<Arc<ResourceState>>) -> Self {
-        Self { op, urn, old, new, changes: Vec::new(), replacement: None, spared: None }
+        Self { op, urn, old, new, changes: Vec::new(), replacement: None, spared: None, doubt: None }
     }
 }
 
@@ -151,6 +153,15 @@ pub enum Spared {
     DeletedWith(Urn),
     /// This resource stands for the same object.
     StillClaimed(Urn),
+}
+
+/// What a preview could not see.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The program did not declare the resource, but it may once this one's outputs are known.
+    Undeclared { unknown: Urn },
+    /// The provider's config is unknown, so it could not be asked. The resource may be replaced.
+    ProviderUnknown,
 }
 
 /// Where events go. Sending never blocks for long and never fails.

@@ -28,7 +28,7 @@ pub use callback::{Hook, HookBindings, HookCall, HookPoint, InvokeTransform, Tra
 pub use config::{Autonaming, AutonamingRules, Config, ConfigValue};
 pub use diagnostic::{Diagnostic, DiagnosticFields, Result, Severity, SourcePosition};
 pub use diff::{ChangeKind, PropertyChange};
-pub use event::{Event, Events, Op, ReplaceCause, ReplaceOrder, Replacement, Reporter, Spared, Step, Stream};
+pub use event::{Doubt, Event, Events, Op, ReplaceCause, ReplaceOrder, Replacement, Reporter, Spared, Step, Stream};
 pub use journal::{Change, Durable, Journal, OperationId, Slot};
 pub use ledger::Ledger;
 pub use package::{Package, PackageSource, PackageSpec, Parameterization};
