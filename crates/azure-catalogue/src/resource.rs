@@ -27,6 +27,9 @@ pub struct Resource {
     #[serde(default)]
     pub patch: Option<Operation>,
     pub removal: Removal,
+    /// ARM has a DELETE for it, yet a GET finds it as soon as its parent exists, as with [`Removal::Reset`].
+    #[serde(default)]
+    pub always_exists: bool,
     /// The paths that list resources of this type.
     #[serde(default)]
     pub list_paths: Vec<String>,

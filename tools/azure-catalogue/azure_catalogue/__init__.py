@@ -1,0 +1,1 @@
+"""Generates the data of the `purlin-azure-catalogue` crate from published packages."""

@@ -1,0 +1,1 @@
+"""Reads the source of Pulumi's `pulumi_azure_native` package. None of it is run."""
