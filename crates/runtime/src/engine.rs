@@ -1,8 +1,7 @@
 //! The `Engine` service, through which programs and plugins log.
 
-use std::sync::{Mutex, PoisonError};
-
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use purlin_model::{Diagnostic, Result, Severity, Urn};
 use purlin_wire::proto::engine_server::{Engine, EngineServer};
 use purlin_wire::proto::{LogRequest, LogSeverity, RequirePulumiVersionRequest, RootResource};
@@ -71,11 +70,11 @@ impl Engine for EngineService {
     }
 
     async fn get_root_resource(&self, _: Request<()>) -> Result<Response<RootResource>, Status> {
-        Ok(Response::new(RootResource { urn: self.root.lock().unwrap_or_else(PoisonError::into_inner).clone() }))
+        Ok(Response::new(RootResource { urn: self.root.lock().clone() }))
     }
 
     async fn set_root_resource(&self, request: Request<RootResource>) -> Result<Response<()>, Status> {
-        *self.root.lock().unwrap_or_else(PoisonError::into_inner) = request.into_inner().urn;
+        *self.root.lock() = request.into_inner().urn;
         Ok(Response::new(()))
     }
 

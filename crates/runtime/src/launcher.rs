@@ -153,7 +153,12 @@ impl Program for Launcher {
     async fn run(&self, registrar: Arc<dyn Registrar>, stop: CancellationToken) -> Result<()> {
         let ready = stop.run_until_cancelled(self.ready(registrar.events())).await.ok_or_else(stopped)??;
         let spec = &self.site.spec;
-        let options = MonitorOptions { root: spec.root.clone(), packages: ready.packages(), debug: spec.debug };
+        let options = MonitorOptions {
+            root: spec.root.clone(),
+            directory: self.site.directory.clone(),
+            packages: ready.packages(),
+            debug: spec.debug,
+        };
         let monitor = Monitor::start(Arc::clone(&registrar), options)?;
         ready.run(&*registrar, &monitor, &stop).await?;
         monitor.verify_complete()

@@ -1,9 +1,10 @@
 //! Starting a plugin: a process that prints a port and then serves gRPC on it.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use purlin_model::{Diagnostic, Event, Events, Result, Stream};
 use purlin_process::{Child, Command, Lines, describe_exit};
 use tokio::task::JoinHandle;
@@ -37,7 +38,7 @@ impl PluginProcess {
         };
         let held: Held = Arc::new(Mutex::new(Some(VecDeque::new())));
         let complaints = tokio::spawn(each_line(child.stderr.take(), hold_or(Arc::clone(&held), print.clone())));
-        let release = || held.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or_default();
+        let release = || held.lock().take().unwrap_or_default();
 
         let mut stdout = child.stdout.take().map(Lines::new);
         let first = tokio::time::timeout(START_LIMIT, async { stdout.as_mut()?.next().await }).await;
@@ -74,7 +75,7 @@ impl PluginProcess {
 }
 
 fn hold_or(held: Held, print: impl Fn(Stream, String)) -> impl FnMut(String) {
-    move |line| match &mut *held.lock().unwrap_or_else(PoisonError::into_inner) {
+    move |line| match &mut *held.lock() {
         Some(lines) => {
             lines.push_back(line);
             lines.drain(..lines.len().saturating_sub(HELD_LINES));

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::sync::{PoisonError, RwLock};
 
+use parking_lot::RwLock;
 use purlin_model::{Config, Diagnostic, Properties, Value};
 
 /// Shorter secrets are not masked, since they would turn up in ordinary words.
@@ -39,7 +39,7 @@ impl Redactor {
     }
 
     fn learn_secret(&self, content: &Value) {
-        let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.write();
         let mut add = |text: &str, shortest| text.len() >= shortest && known.insert((Reverse(text.len()), text.into()));
         add(content.as_str().unwrap_or_default(), SHORTEST_SECRET);
         // Output is masked line by line, so each line of a key file must be known by itself.
@@ -49,7 +49,7 @@ impl Redactor {
     }
 
     pub fn text(&self, text: String) -> String {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let known = self.0.read();
         known.iter().fold(text, |text, (_, secret)| match text.contains(secret) {
             true => text.replace(secret, "[secret]"),
             false => text,

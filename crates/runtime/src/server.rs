@@ -22,6 +22,7 @@ impl Server {
         // dies resets all its calls at once, which is no flood.
         let serving = tonic::transport::Server::builder()
             .max_concurrent_streams(None)
+            .initial_connection_window_size(purlin_wire::CONNECTION_WINDOW_BYTES)
             .http2_max_pending_accept_reset_streams(Some(usize::MAX))
             .add_routes(routes)
             .serve_with_incoming_shutdown(incoming.with_nodelay(Some(true)), stop.clone().cancelled_owned());

@@ -1,22 +1,24 @@
 //! Transforms and hooks that live in the program, reached through its `Callbacks` service.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use prost::Message;
 use purlin_model::{
     Dependent, Diagnostic, Events, Hook, HookCall, Invocation, InvokeTransform, PRIVATE_STATE_KEY, Properties,
-    Registration, RegistrationKind, ResourceOptions, Result, Severity, Transform, Value,
+    Registration, RegistrationKind, ResourceOptions, Result, Severity, Transform, Urn, Value,
 };
 use purlin_wire::convert::{parse_optional, text_or_empty};
 use purlin_wire::proto::callbacks_client::CallbacksClient;
-use purlin_wire::{Accepts, MAX_MESSAGE_BYTES, decode, encode, proto};
+use purlin_wire::{Accepts, MAX_MESSAGE_BYTES, encode, proto};
 use tonic::transport::Channel;
 
-use super::Session;
 use super::options::{self, decode_package, transformed_package};
+use super::{Session, decode_anchored};
 use crate::{Redactor, diagnostic_from_text};
 
 /// One channel for each address that serves callbacks.
@@ -24,11 +26,16 @@ pub(super) type Connections = Mutex<HashMap<String, Channel>>;
 
 impl Session {
     pub(super) fn callback(&self, callback: proto::Callback) -> Result<Arc<Callback>> {
-        let mut connections = self.connections.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connections = self.connections.lock();
         let channel =
             connections.get(&callback.target).cloned().map_or_else(|| purlin_wire::channel(&callback.target), Ok)?;
         connections.insert(callback.target, channel.clone());
-        Ok(Arc::new(Callback { channel, token: callback.token, secrets: Arc::clone(&self.secrets) }))
+        Ok(Arc::new(Callback {
+            channel,
+            token: callback.token,
+            secrets: Arc::clone(&self.secrets),
+            anchor: self.anchor.clone(),
+        }))
     }
 }
 
@@ -37,6 +44,7 @@ pub(super) struct Callback {
     channel: Channel,
     token: String,
     secrets: Arc<Redactor>,
+    anchor: Option<PathBuf>,
 }
 
 impl fmt::Debug for Callback {
@@ -65,7 +73,7 @@ fn as_outputs(properties: &Properties) -> prost_types::Struct {
     for property in properties.values_mut() {
         property.rewrite(&mut |value| match value {
             Value::Secret(_) | Value::Unknown => {
-                Value::Dependent(Box::new(Dependent { value, dependencies: Default::default() }))
+                Value::Dependent(Box::new(Dependent { value, dependencies: BTreeSet::new() }))
             }
             other => other,
         });
@@ -73,15 +81,26 @@ fn as_outputs(properties: &Properties) -> prost_types::Struct {
     encode(&properties, Accepts::ALL)
 }
 
+/// Some SDKs return a transform's outputs as plain values, so a new input may come from any of the old ones.
+fn replace_inputs(resource: &mut Registration, inputs: Properties) {
+    let old = std::mem::replace(&mut resource.inputs, inputs);
+    let dependencies = &mut resource.property_dependencies;
+    let removed = dependencies.extract_if(.., |name, _| !resource.inputs.contains_key(name));
+    let moved: BTreeSet<Urn> = removed.flat_map(|(_, sources)| sources).collect();
+    for name in resource.inputs.keys().filter(|name| !old.contains_key(*name) && !moved.is_empty()) {
+        dependencies.insert(name.clone(), moved.iter().cloned().collect());
+    }
+}
+
 #[async_trait]
 impl Transform for Callback {
     async fn apply(&self, mut resource: Registration) -> Result<Registration> {
         // As in Pulumi, an input with dependencies is an output to a transform only on a resource that has transforms of
-        // its own. The dependencies then follow the value wherever the transform moves it.
+        // its own.
         if !resource.options.transforms.is_empty() {
-            for (name, sources) in &mut resource.property_dependencies {
+            for (name, sources) in &resource.property_dependencies {
                 if let Some(input) = resource.inputs.get_mut(name) {
-                    *input = std::mem::take(input).depending_on(sources.drain(..));
+                    *input = std::mem::take(input).depending_on(sources.iter().cloned());
                 }
             }
         }
@@ -95,7 +114,7 @@ impl Transform for Callback {
         };
         let answer: proto::TransformResponse = self.invoke("a transform", request).await?;
         if answer.properties.is_some() {
-            resource.inputs = decode(answer.properties)?;
+            replace_inputs(&mut resource, decode_anchored(answer.properties, self.anchor.as_deref())?);
         }
         if let Some(new) = answer.options {
             let package =
@@ -124,7 +143,7 @@ impl InvokeTransform for Callback {
         };
         let answer: proto::TransformInvokeResponse = self.invoke("an invoke transform", request).await?;
         if answer.args.is_some() {
-            invocation.arguments = decode(answer.args)?;
+            invocation.arguments = decode_anchored(answer.args, self.anchor.as_deref())?;
         }
         if let Some(new) = answer.options {
             let package =

@@ -8,12 +8,13 @@ mod request;
 mod response;
 mod service;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, PoisonError};
 
-use purlin_model::{Diagnostic, Event, PackageSpec, Registrar, Result, Severity, Stream};
+use parking_lot::Mutex;
+use purlin_model::{Diagnostic, Event, PackageSpec, Properties, Registrar, Result, Severity, Stream};
 use purlin_wire::proto::resource_monitor_server::ResourceMonitorServer;
 use tonic::service::Routes;
 
@@ -27,6 +28,8 @@ use crate::{Redactor, Server};
 pub struct MonitorOptions {
     /// The project's folder, which tells the program's own source files from its libraries'.
     pub root: PathBuf,
+    /// The program's working directory, from which the paths of its assets start.
+    pub directory: PathBuf,
     /// The installed SDKs, for requests that name no version.
     pub packages: Vec<PackageSpec>,
     /// Whether debug messages are passed on.
@@ -45,6 +48,8 @@ impl Monitor {
             secrets: Arc::new(Redactor::for_config(&registrar.info().config)),
             registrar,
             root: options.root,
+            anchor: Some(options.directory)
+                .filter(|directory| std::env::current_dir().ok().as_ref() != Some(directory)),
             debug: options.debug,
             packages: Packages::new(options.packages),
             connections: Connections::default(),
@@ -118,6 +123,8 @@ impl Monitor {
 struct Session {
     registrar: Arc<dyn Registrar>,
     root: PathBuf,
+    /// The program's working directory, unless it is purlin's too.
+    anchor: Option<PathBuf>,
     debug: bool,
     packages: Packages,
     connections: Connections,
@@ -132,6 +139,10 @@ struct Session {
 }
 
 impl Session {
+    fn decode(&self, object: Option<prost_types::Struct>) -> Result<Properties> {
+        decode_anchored(object, self.anchor.as_deref())
+    }
+
     fn log(&self, logged: Logged) {
         match logged {
             Logged::Status { urn, text } => {
@@ -151,11 +162,19 @@ impl Session {
 
     fn explain(&self, error: Diagnostic) -> Diagnostic {
         let text = error.to_string();
-        let failed_calls = self.failed_calls.lock().unwrap_or_else(PoisonError::into_inner);
+        let failed_calls = self.failed_calls.lock();
         // A program that put the failure into words of its own keeps them.
         let passed_on =
             ["invoke of ", "invocation of ", "Invoke: ", "rpc error"].iter().any(|words| text.contains(words));
         let cause = failed_calls.iter().rev().find(|cause| passed_on && text.contains(&cause.to_string()));
         self.secrets.diagnostic(cause.map_or_else(|| error.clone(), |cause| cause.clone().at(error.position.clone())))
     }
+}
+
+fn decode_anchored(object: Option<prost_types::Struct>, anchor: Option<&Path>) -> Result<Properties> {
+    let mut properties = purlin_wire::decode(object)?;
+    if let Some(folder) = anchor {
+        properties.values_mut().for_each(|value| purlin_assets::anchor(value, folder));
+    }
+    Ok(properties)
 }

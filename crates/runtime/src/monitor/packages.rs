@@ -1,7 +1,6 @@
 //! Which package a request means.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use purlin_model::{Diagnostic, PackageSpec, Result};
 use purlin_wire::convert::{decode_checksums, decode_parameterization, non_empty};
 use purlin_wire::proto::RegisterPackageRequest;
@@ -32,7 +31,7 @@ impl Packages {
             checksums: decode_checksums(request.checksums),
             parameterization: request.parameterization.map(decode_parameterization),
         };
-        let mut registered = self.registered.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut registered = self.registered.lock();
         let index = registered.iter().position(|known| *known == package).unwrap_or_else(|| {
             registered.push(package);
             registered.len() - 1
@@ -43,7 +42,7 @@ impl Packages {
     /// The package that `reference` names; or else `described`; or else, if that says nothing, the installed SDK's.
     pub(super) fn resolve(&self, reference: &str, described: PackageSpec) -> Result<Option<PackageSpec>> {
         if !reference.is_empty() {
-            let registered = self.registered.lock().unwrap_or_else(PoisonError::into_inner);
+            let registered = self.registered.lock();
             let package = reference.parse().ok().and_then(|index: usize| registered.get(index).cloned());
             let unknown =
                 || Diagnostic::error(format!("the program uses package `{}` before registering it", described.name));

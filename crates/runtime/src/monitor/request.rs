@@ -2,7 +2,6 @@
 
 use purlin_model::{Diagnostic, Invocation, Registration, RegistrationKind, Result, TypeToken, signature};
 use purlin_wire::convert::{decode_dependencies, parse_all, parse_optional};
-use purlin_wire::decode;
 use purlin_wire::proto::alias::spec::Parent;
 use purlin_wire::proto::{self, alias};
 use tonic::metadata::MetadataMap;
@@ -57,7 +56,7 @@ impl Session {
         Ok(Registration {
             property_dependencies: decode_dependencies(&request.property_dependencies)?,
             options,
-            ..Registration::new(kind, token, request.name, decode(request.object)?)
+            ..Registration::new(kind, token, request.name, self.decode(request.object)?)
         })
     }
 
@@ -65,7 +64,7 @@ impl Session {
         let token: TypeToken = request.r#type.parse()?;
         let package = decode_package(&token, &request.version, &request.plugin_download_url, &request.plugin_checksums);
         let kind = RegistrationKind::Read { id: signature::lift_string(request.id) };
-        let mut read = Registration::new(kind, token, request.name, decode(request.properties)?);
+        let mut read = Registration::new(kind, token, request.name, self.decode(request.properties)?);
         read.options.parent = parse_optional(&request.parent)?;
         read.options.depends_on = parse_all(&request.dependencies)?;
         read.options.provider = parse_optional(&request.provider)?;
@@ -82,7 +81,7 @@ impl Session {
             package: self.packages.resolve(&request.package_ref, package)?,
             depends_on: parse_all(&request.depends_on)?,
             position: position::choose(&self.root, request.source_position, request.stack_trace),
-            ..Invocation::new(token, decode(request.args)?)
+            ..Invocation::new(token, self.decode(request.args)?)
         })
     }
 

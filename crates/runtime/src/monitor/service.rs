@@ -1,7 +1,7 @@
 //! The `ResourceMonitor` service.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, PoisonError};
 
 use async_trait::async_trait;
 use purlin_model::{
@@ -11,7 +11,7 @@ use purlin_model::{
 use purlin_wire::convert::encode_dependencies;
 use purlin_wire::proto::resource_monitor_server::ResourceMonitor;
 use purlin_wire::proto::{self, ResourceMonitorFeature as Feature};
-use purlin_wire::{Accepts, decode, encode};
+use purlin_wire::{Accepts, encode};
 use tonic::{Request, Response, Status};
 
 use super::callbacks::ProgramHook;
@@ -58,7 +58,7 @@ impl Session {
             return self.stopped();
         }
         let status = Status::unknown(error.to_string());
-        self.failed_calls.lock().unwrap_or_else(PoisonError::into_inner).push(error);
+        self.failed_calls.lock().push(error);
         status
     }
 
@@ -158,7 +158,7 @@ impl ResourceMonitor for Session {
     async fn register_resource_outputs(&self, request: Request<proto::RegisterResourceOutputsRequest>) -> Answer<()> {
         let request = request.into_inner();
         let urn: Urn = request.urn.parse().map_err(|problem| self.refuse(problem))?;
-        let outputs = decode(request.outputs).map_err(|problem| self.refuse(problem.on(&urn)))?;
+        let outputs = self.decode(request.outputs).map_err(|problem| self.refuse(problem.on(&urn)))?;
         match self.registrar.register_outputs(&urn, outputs).await {
             Err(Unregistered::Aborted) => Err(self.stopped()),
             Ok(()) | Err(Unregistered::Failed(_) | Unregistered::Skipped(_)) => Ok(Response::new(())),

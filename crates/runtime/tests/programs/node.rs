@@ -42,9 +42,10 @@ async fn a_throw_ends_the_program_with_one_message() {
         "const a = new Thing('a', {});\nnew Thing('b', { from: a.id.apply((id) => { throw new RangeError(id); }) });";
     let failure = project(program).failure(&Recorder::new(Mode::Apply)).await;
     assert!(
-        failure.starts_with("index.js:3:51: the program failed with an unhandled exception: RangeError: a-id"),
+        failure.starts_with("index.js:3:51: the program failed with an unhandled exception: RangeError: "),
         "{failure}"
     );
+    assert!(failure.ends_with("a-id\n    at index.js:3:51"), "{failure}");
     assert!(!failure.contains("node_modules"), "{failure}");
 }
 

@@ -41,8 +41,8 @@ pulumi.export('where', f'{pulumi.get_organization()}/{pulumi.get_project()}/{pul
     assert_eq!((a.options.protect, a.options.ignore_changes[0].to_string().as_str()), (Some(true), r#"tags["a.b"]"#));
     assert!(a.position.unwrap().to_string().ends_with("/__main__.py:4"));
     let parent = b.options.parent.unwrap();
-    assert_eq!(b.inputs["moved"], Value::from("a-id").depending_on([parent.clone()]));
-    assert_eq!(b.inputs["key"], Value::from("hunter22").secret().depending_on([parent]));
+    assert_eq!(b.inputs, [("moved".into(), "a-id".into()), ("key".into(), Value::from("hunter22").secret())].into());
+    assert_eq!(b.property_dependencies, [("moved".into(), vec![parent.clone()]), ("key".into(), vec![parent])].into());
     assert!(matches!(&b.options.aliases[..], [Alias::Spec(spec)] if spec.name.as_deref() == Some("old")));
     assert_eq!(b.options.custom_timeouts.create, Some(Duration::from_secs(5400)));
     assert_eq!(recorder.registration("c").kind, RegistrationKind::Read { id: "existing".into() });

@@ -31,6 +31,7 @@ const util = require("node:util");
 
 const FAILURE_MARK = "\x1epurlin-failure:";
 const FAILED = 32;
+const MAX_CAUSES = 5;
 const FRAME = /^\s+at (?:.*? \()?(?:async )?(.+?)(?::(\d+):(\d+))?\)?(?: \{)?$/;
 
 /** @type {Settings} */
@@ -59,7 +60,10 @@ function describeCompileError(error) {
     const [, file, line, column] = /^(.+?)[(:](\d+)[,:](\d+)/.exec(detail) ?? [];
     const position = file ? { file: path.resolve(file), line: Number(line), column: Number(column) } : {};
     const [, missing] = /TS2307: Cannot find module '([^.'][^']*)'/.exec(detail) ?? [];
-    return { ...(missing ? missingPackage(missing) : { message: "Unable to compile TypeScript", detail }), ...position };
+    return {
+        ...(missing ? missingPackage(missing) : { message: "Unable to compile TypeScript", detail }),
+        ...position,
+    };
 }
 
 /**
@@ -71,6 +75,19 @@ function missingPackage(name) {
 }
 
 /**
+ * The lines of an error's stack trace, and of its causes'.
+ * @param {unknown} error
+ * @returns {string[]}
+ */
+function traceOf(error, depth = 0) {
+    if (!(error instanceof Error)) {
+        return [util.inspect(error)];
+    }
+    const [first, ...rest] = error.cause && depth < MAX_CAUSES ? traceOf(error.cause, depth + 1) : [];
+    return [...(error.stack ?? String(error)).split("\n"), ...(first ? [`Caused by: ${first}`, ...rest] : [])];
+}
+
+/**
  * @param {Thrown} error
  * @returns {Failure}
  */
@@ -78,13 +95,14 @@ function describe(error) {
     if (error.name === "TSError" || error.diagnosticText) {
         return describeCompileError(error);
     }
-    // Without colours: with them, Node 20 never finishes formatting a frame in a scoped package.
-    const lines = util.inspect(error, { colors: false }).split("\n");
+    const lines = traceOf(error);
     const position = lines.map(ownPosition).find(Boolean);
     const [first, ...rest] = error.message.trim().split("\n");
     const [, missing] = /^Cannot find (?:module|package) '([^./'][^']*)'/.exec(first) ?? [];
     if (error.constructor.name === "ConfigMissingError" && error.key) {
-        const name = error.key.startsWith(`${settings.project}:`) ? error.key.slice(settings.project.length + 1) : error.key;
+        const name = error.key.startsWith(`${settings.project}:`)
+            ? error.key.slice(settings.project.length + 1)
+            : error.key;
         const help = `set it with \`purlin config set${error.secret ? " --secret" : ""} ${name} VALUE\``;
         return { message: `missing required configuration variable \`${error.key}\``, help, ...position };
     }
@@ -94,13 +112,15 @@ function describe(error) {
     if ("__pulumiRunError" in error || ("hideStack" in error && error.hideStack)) {
         return { message: first, detail: rest.join("\n"), ...position };
     }
-    const source = "__pulumResourceError" in error ? (error.stack ?? "").split("\n") : lines;
-    const shown = source.filter((line) => settings.debug || !FRAME.test(line) || ownPosition(line));
+    const shown = lines.filter((line) => settings.debug || !FRAME.test(line) || ownPosition(line));
     const message = `the program failed with an unhandled exception: ${error.name}: ${first}`;
     return { message, detail: shown.length > 1 ? shown.join("\n") : undefined, ...position };
 }
 
-/** Takes uncaught errors before the SDK's handlers do, and reports the first. The rest are its aftermath. */
+/**
+ * Reports the first uncaught error. The rest are its aftermath. The SDK's own handlers must not see any: they format it
+ * in colour, which Node 20 never finishes for a frame in a scoped package.
+ */
 function reportUncaughtErrors() {
     /** @type {(event: string, ...values: unknown[]) => boolean} */
     const emit = /** @type {NodeJS.EventEmitter} */ (process).emit.bind(process);
@@ -115,7 +135,9 @@ function reportUncaughtErrors() {
             const [thrown] = values;
             const isError = thrown instanceof Error || util.types.isNativeError(thrown);
             const text = typeof thrown === "string" ? thrown : util.inspect(thrown);
-            const failure = isError ? describe(thrown) : { message: `the program failed with an unhandled exception: ${text}` };
+            const failure = isError
+                ? describe(thrown)
+                : { message: `the program failed with an unhandled exception: ${text}` };
             process.stderr.write(`${FAILURE_MARK}${JSON.stringify(failure)}\n`);
         }
         return true;
