@@ -1,0 +1,119 @@
+//! Reading a stack's checkpoint and journal together, and saying what is wrong with them.
+
+use bytes::Bytes;
+use purlin_model::{Diagnostic, Result};
+
+use super::Backend;
+use crate::{
+    Compression, StackId, State, errors,
+    format::{self, Unreadable},
+    log::Segments,
+    replay::Sorted,
+    store::Object,
+};
+
+/// How many backups to try before saying that there is no sound one.
+const BACKUPS_TRIED: usize = 5;
+
+/// A stack's checkpoint file.
+#[derive(Debug, Clone)]
+pub(crate) struct File {
+    pub(crate) key: String,
+    pub(crate) compression: Compression,
+    pub(crate) object: Object,
+}
+
+/// All that a store has of a stack.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub(crate) file: Option<File>,
+    /// The checkpoint with the journal applied, if the checkpoint can be read.
+    pub(crate) state: Option<State>,
+    /// Why the state is missing or must not be acted on.
+    pub(crate) fault: Option<Diagnostic>,
+    pub(crate) journal: Sorted,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl Backend {
+    /// The key of a stack's checkpoint. Pulumi may leave it in two compressions, and then the newer counts.
+    pub(crate) async fn find(&self, stack: &StackId) -> Result<Option<(String, Compression)>> {
+        let candidates = self.store.list(&stack.folder()).await?.into_iter().filter_map(|file| {
+            let (_, compression) = self.layout.stack_at(&file.key).filter(|(found, _)| found == stack)?;
+            Some((file.modified, file.key, compression))
+        });
+        Ok(candidates.max_by_key(|(modified, ..)| *modified).map(|(_, key, compression)| (key, compression)))
+    }
+
+    /// The journal is read first: a fold writes the checkpoint before it removes the journal, so nothing falls between.
+    pub(crate) async fn load(&self, stack: &StackId, segments: &Segments) -> Result<Loaded> {
+        let contents = segments.read(self.store.as_ref()).await?;
+        let Some(file) = self.read_file(stack).await? else {
+            return self.without_checkpoint(stack, Sorted::new(contents, "", &[])).await;
+        };
+        let decoded = format::decode_checkpoint(&file.object.bytes);
+        let base = if contents.commits.is_empty() { String::new() } else { format::sha256(&file.object.bytes) };
+        let journal = Sorted::new(contents, &base, decoded.as_ref().map_or(&[], |decoded| &decoded.folded));
+        let mut loaded = Loaded { journal, ..Loaded::default() };
+        let place = self.store.locate(&file.key);
+        match decoded {
+            Ok(decoded) => {
+                let state = loaded.journal.replay(decoded.state);
+                if let Some(damage) = &loaded.journal.damage {
+                    loaded.fault = Some(errors::damaged_journal(damage));
+                } else if let Err(problems) = state.snapshot.verify() {
+                    loaded.fault = Some(self.damaged(stack, &file.key, &errors::problem_lines(problems)).await);
+                } else if decoded.edited {
+                    let backup = self.sound_backup(stack, &file.key).await;
+                    let mut warning =
+                        Diagnostic::warning(format!("the checkpoint {place} was edited after it was saved"));
+                    warning.help = backup.map(|backup| format!("if that was not meant, copy {backup} over it"));
+                    loaded.warnings.push(warning);
+                }
+                loaded.state = Some(state);
+            }
+            Err(Unreadable::Damaged(damage)) => loaded.fault = Some(self.damaged(stack, &file.key, &damage).await),
+            Err(Unreadable::Unsupported(why)) => {
+                loaded.fault = Some(Diagnostic::error(format!("purlin cannot read the checkpoint {place}: {why}")));
+            }
+        }
+        Ok(Loaded { file: Some(file), ..loaded })
+    }
+
+    async fn read_file(&self, stack: &StackId) -> Result<Option<File>> {
+        let Some((key, compression)) = self.find(stack).await? else { return Ok(None) };
+        Ok(self.store.get(&key).await?.map(|object| File { key, compression, object }))
+    }
+
+    /// Removing a stack removes its journal first, so a journal that has steps belongs to a stack that should be here.
+    async fn without_checkpoint(&self, stack: &StackId, journal: Sorted) -> Result<Loaded> {
+        let mut loaded = Loaded { journal, ..Loaded::default() };
+        if !loaded.journal.orphans.is_empty() {
+            let key = stack.checkpoint_key(self.options.compression);
+            loaded.fault =
+                Some(self.damaged(stack, &key, "it is missing, although a run has left a journal for it").await);
+        }
+        Ok(loaded)
+    }
+
+    async fn damaged(&self, stack: &StackId, key: &str, damage: &str) -> Diagnostic {
+        errors::damaged_checkpoint(&self.store.locate(key), damage, self.sound_backup(stack, key).await.as_deref())
+    }
+
+    /// Where the newest backup that passes every check is.
+    async fn sound_backup(&self, stack: &StackId, checkpoint: &str) -> Option<String> {
+        let backups = self.store.list(&stack.backup_folder()).await.unwrap_or_default();
+        let newest = backups.into_iter().rev().take(BACKUPS_TRIED).map(|file| file.key);
+        for key in newest.chain([format!("{checkpoint}.bak")]).collect::<Vec<_>>() {
+            if self.store.get(&key).await.ok().flatten().is_some_and(|object| is_sound(&object.bytes)) {
+                return Some(self.store.locate(&key));
+            }
+        }
+        None
+    }
+}
+
+fn is_sound(checkpoint: &Bytes) -> bool {
+    format::decode_checkpoint(checkpoint)
+        .is_ok_and(|decoded| !decoded.edited && decoded.state.snapshot.verify().is_ok())
+}
