@@ -1,1 +1,0 @@
-//! Opening the backend that holds state.
