@@ -7,6 +7,7 @@ pub mod context;
 pub mod failure;
 pub mod providers;
 pub mod secrets;
+pub mod stack;
 pub mod ui;
 pub mod unsupported;
 

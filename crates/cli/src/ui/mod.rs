@@ -5,6 +5,7 @@
 mod diagnostic;
 pub mod mask;
 pub mod prompt;
+mod screen;
 mod table;
 pub mod text;
 
@@ -12,7 +13,7 @@ use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
-use purlin_model::Diagnostic;
+use purlin_model::{Diagnostic, Stream};
 use serde::Serialize;
 
 pub use self::diagnostic::describe;
@@ -35,6 +36,7 @@ struct Settings {
     color_stdout: bool,
     color_stderr: bool,
     interactive: bool,
+    live: bool,
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -56,6 +58,7 @@ pub fn configure(color: ColorChoice, non_interactive: bool) {
         color_stdout: colored(io::stdout().is_terminal()),
         color_stderr: colored(io::stderr().is_terminal()),
         interactive: !non_interactive && io::stdin().is_terminal() && io::stderr().is_terminal(),
+        live: !non_interactive && capable && io::stdout().is_terminal() && io::stderr().is_terminal(),
     });
     console::set_colors_enabled_stderr(settings.color_stderr);
 }
@@ -67,12 +70,37 @@ pub fn is_interactive() -> bool {
 
 /// Prints a line of a command's result, for people, on standard output.
 pub fn show(text: impl Into<Text>) {
-    let _ = writeln!(io::stdout(), "{}", text.into().render(settings().color_stdout));
+    print(Stream::Stdout, text);
 }
 
 /// Prints a line of progress or confirmation on standard error.
 pub fn note(text: impl Into<Text>) {
-    let _ = writeln!(io::stderr(), "{}", text.into().render(settings().color_stderr));
+    print(Stream::Stderr, text);
+}
+
+/// Prints a line on either stream.
+pub fn print(stream: Stream, text: impl Into<Text>) {
+    let color = match stream {
+        Stream::Stdout => settings().color_stdout,
+        Stream::Stderr => settings().color_stderr,
+    };
+    screen::print(stream, text.into().render(color));
+}
+
+/// The terminal's rows and columns, if lines on it can be redrawn.
+pub fn live_size() -> Option<(usize, usize)> {
+    let size = || console::Term::stderr().size();
+    settings().live.then(size).map(|(rows, columns)| (rows.into(), columns.into()))
+}
+
+/// Redraws the lines at the bottom of the terminal, cut to its width. Printing a line clears them.
+pub fn draw_live(lines: &[Text]) {
+    let Some((_, columns)) = live_size() else { return };
+    let fit = |line: &Text| {
+        let rendered = line.render(settings().color_stderr).replace(['\n', '\t'], " ");
+        console::truncate_str(&rendered, columns.saturating_sub(1), "…").into_owned()
+    };
+    screen::draw(lines.iter().map(fit).collect());
 }
 
 /// Prints an error or a warning on standard error, with its source line.

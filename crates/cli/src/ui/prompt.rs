@@ -6,6 +6,7 @@ use std::io;
 use dialoguer::{Confirm, Input, Password, Select};
 use purlin_model::Diagnostic;
 
+use super::screen;
 use super::text::escape;
 use crate::failure::{Failure, Result};
 
@@ -36,10 +37,16 @@ pub fn select(question: &str, choices: &[impl AsRef<str>]) -> Result<usize> {
     ask(question, |question| Select::new().with_prompt(question).items(choices).default(0).interact())
 }
 
+/// Gives up on a question that another thread is still waiting to have answered, so that printing can go on.
+pub fn abandon() {
+    screen::release();
+}
+
 fn ask<T>(question: &str, dialogue: impl FnOnce(&str) -> dialoguer::Result<T>) -> Result<T> {
     if !super::is_interactive() {
         return Err(Diagnostic::error(format!("cannot ask \"{question}\" without a terminal")).into());
     }
+    let _hold = screen::Hold::begin();
     dialogue(&escape(question)).map_err(|dialoguer::Error::IO(error)| {
         let _ = console::Term::stderr().show_cursor();
         match error.kind() {

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
@@ -106,6 +107,21 @@ impl From<String> for Text {
 impl From<&String> for Text {
     fn from(content: &String) -> Self {
         Self::styled(PLAIN, content)
+    }
+}
+
+/// A count with its noun: `1 resource`, `2 resources`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A length of time, at a precision that suits it: `0.4s`, `12s`, `3m 05s`, `1h 02m`.
+pub fn duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        0..10 => format!("{:.1}s", duration.as_secs_f64()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
     }
 }
 

@@ -1,0 +1,82 @@
+//! Shares the terminal between lines that scroll, a block at the bottom that is redrawn, and questions.
+
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use purlin_model::Stream;
+
+static SCREEN: Mutex<Screen> = Mutex::new(Screen { block: Vec::new(), held: None });
+
+struct Screen {
+    /// The lines of the block, as they are on the terminal now.
+    block: Vec<String>,
+    /// While a question is open: what will be printed once it is answered.
+    held: Option<Vec<(Stream, String)>>,
+}
+
+fn screen() -> MutexGuard<'static, Screen> {
+    SCREEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn write(stream: Stream, text: &str) {
+    let _ = match stream {
+        Stream::Stdout => io::stdout().write_all(text.as_bytes()),
+        Stream::Stderr => io::stderr().write_all(text.as_bytes()),
+    };
+}
+
+impl Screen {
+    /// Replaces the block in one write, so that it does not flicker.
+    fn redraw(&mut self, block: Vec<String>) {
+        if block == self.block {
+            return;
+        }
+        let up = if self.block.is_empty() { String::new() } else { format!("\x1b[{}A", self.block.len()) };
+        let lines: String = block.iter().map(|line| format!("{line}\x1b[K\n")).collect();
+        write(Stream::Stderr, &format!("\r{up}{lines}\x1b[J"));
+        self.block = block;
+    }
+}
+
+/// Prints a line above the block.
+pub(super) fn print(stream: Stream, line: String) {
+    let mut screen = screen();
+    if let Some(held) = &mut screen.held {
+        return held.push((stream, line));
+    }
+    screen.redraw(Vec::new());
+    write(stream, &(line + "\n"));
+}
+
+/// Sets the block. Each line must fit the terminal's width.
+pub(super) fn draw(block: Vec<String>) {
+    let mut screen = screen();
+    if screen.held.is_none() {
+        screen.redraw(block);
+    }
+}
+
+/// Keeps everything else off the terminal until it is dropped.
+pub(super) struct Hold;
+
+impl Hold {
+    pub(super) fn begin() -> Self {
+        let mut screen = screen();
+        screen.redraw(Vec::new());
+        screen.held.get_or_insert_default();
+        Self
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        release();
+    }
+}
+
+/// Prints what was held back, and stops holding.
+pub(super) fn release() {
+    for (stream, line) in screen().held.take().unwrap_or_default() {
+        write(stream, &(line + "\n"));
+    }
+}
