@@ -1,14 +1,149 @@
 //! `purlin sandbox`.
 
+use std::path::PathBuf;
+
 use purlin_model::Diagnostic;
+use purlin_sandbox::{Error, Launcher, Part, Sandbox, Status};
+use serde_json::json;
 
 use crate::context::Context;
 use crate::failure::Result;
+use crate::ui::{self, Table};
 
 /// Manage the simulated clouds
+///
+/// Each part starts when a sandbox stack first needs it, listens on loopback, and runs until it is stopped.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
 
-pub async fn run(_args: Args, _context: &Context) -> Result {
-    Err(Diagnostic::error("purlin does not support Pulumi's `sandbox` command").into())
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Start parts in the background
+    Start(Parts),
+    /// Show which parts are running
+    Status {
+        /// Print JSON
+        #[arg(short, long)]
+        json: bool,
+    },
+    /// Stop parts. Azure keeps its data
+    Stop(Parts),
+    /// Discard the data of parts. The stacks that used them are emptied on their next run
+    Reset(Parts),
+    /// Print the variables that point other clients at the running parts, for `eval`
+    Env {
+        /// Print one JSON object
+        #[arg(short, long)]
+        json: bool,
+    },
+    /// Be a part's background process
+    #[command(hide = true)]
+    Serve { part: Part, folder: PathBuf },
+}
+
+#[derive(clap::Args)]
+struct Parts {
+    /// azure or aws; all of them by default
+    #[arg(value_name = "PART")]
+    named: Vec<Part>,
+}
+
+impl Parts {
+    fn or_all(&self) -> Vec<Part> {
+        if self.named.is_empty() { Part::supported().collect() } else { self.named.clone() }
+    }
+}
+
+pub async fn run(args: Args, context: &Context) -> Result {
+    let sandbox = Sandbox::new(&context.home, Launcher::current().map_err(explain)?);
+    match args.command {
+        Command::Start(parts) => start(&sandbox, &parts).await,
+        Command::Status { json } => status(&sandbox, json),
+        Command::Stop(parts) => stop(&sandbox, &parts).await,
+        Command::Reset(parts) => reset(&sandbox, &parts).await,
+        Command::Env { json } => env(&sandbox, json),
+        Command::Serve { part, folder } => Ok(purlin_sandbox::serve(part, &folder).await.map_err(explain)?),
+    }
+}
+
+pub fn explain(error: Error) -> Diagnostic {
+    let mut diagnostic = Diagnostic::error(error.to_string());
+    diagnostic.help = error.hint();
+    diagnostic
+}
+
+/// A part that was not asked for by name is passed over, with a warning, if its program is not installed.
+async fn start(sandbox: &Sandbox, parts: &Parts) -> Result {
+    for part in parts.or_all() {
+        match sandbox.start(part).await {
+            Ok(running) => ui::note(format!("The sandbox's {part} part is running at {}", running.endpoint)),
+            Err(error @ Error::MissingProgram { .. }) if parts.named.is_empty() => {
+                let mut warning = explain(error);
+                warning.severity = purlin_model::Severity::Warning;
+                ui::diagnostic(&warning);
+            }
+            Err(error) => return Err(explain(error).into()),
+        }
+    }
+    Ok(())
+}
+
+async fn stop(sandbox: &Sandbox, parts: &Parts) -> Result {
+    let mut any = false;
+    for part in parts.or_all() {
+        if sandbox.stop(part).await.map_err(explain)? {
+            ui::note(format!("Stopped the sandbox's {part} part."));
+            any = true;
+        }
+    }
+    if !any {
+        ui::note("Nothing was running.");
+    }
+    Ok(())
+}
+
+async fn reset(sandbox: &Sandbox, parts: &Parts) -> Result {
+    for part in parts.or_all() {
+        sandbox.reset(part).await.map_err(explain)?;
+        ui::note(format!("The sandbox's {part} part is empty."));
+    }
+    Ok(())
+}
+
+fn status(sandbox: &Sandbox, as_json: bool) -> Result {
+    let mut table = Table::new(["PART", "STATE", "ENDPOINT", "PID"]);
+    let mut list = Vec::new();
+    for part in Part::supported() {
+        let (state, running) = match sandbox.status(part).map_err(explain)? {
+            Status::Running(running) => ("running", Some(running)),
+            Status::Starting => ("starting", None),
+            Status::Stopped(_) => ("stopped", None),
+        };
+        let (endpoint, pid) = running.map(|running| (running.endpoint, running.pid)).unzip();
+        list.push(json!({"part": part, "state": state, "endpoint": endpoint, "pid": pid}));
+        let pid = pid.map(|pid| pid.to_string());
+        table.row([part.name(), state, endpoint.as_deref().unwrap_or("-"), pid.as_deref().unwrap_or("-")]);
+    }
+    if as_json {
+        return ui::json(&list);
+    }
+    ui::show(table);
+    Ok(())
+}
+
+fn env(sandbox: &Sandbox, as_json: bool) -> Result {
+    let variables = sandbox.env().map_err(explain)?;
+    if variables.is_empty() {
+        let help = "start one with `purlin sandbox start`";
+        ui::diagnostic(&Diagnostic::warning("no part of the sandbox is running").with_help(help));
+    }
+    if as_json {
+        return ui::json(&variables);
+    }
+    variables
+        .iter()
+        .try_for_each(|(name, value)| ui::data(&format!("export {name}='{}'", value.replace('\'', r"'\''"))))
 }

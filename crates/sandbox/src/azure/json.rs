@@ -15,8 +15,6 @@ pub(super) trait Json {
     fn fill(&mut self, path: &str, defaults: impl Into<Value>);
     /// Removes and returns what is at the path.
     fn cut(&mut self, path: &str) -> Value;
-    /// Removes what is at the path, in every item of each list on the way.
-    fn cut_all(&mut self, path: &str);
     /// Applies a JSON merge patch, in which null removes a key.
     fn merge(&mut self, patch: Value);
 }
@@ -52,14 +50,6 @@ impl Json for Value {
             None => (Some(self), path),
         };
         holder.and_then(Value::as_object_mut).and_then(|object| object.shift_remove(key)).unwrap_or_default()
-    }
-
-    fn cut_all(&mut self, path: &str) {
-        match (self, path.split_once('.')) {
-            (Value::Array(items), _) => items.iter_mut().for_each(|item| item.cut_all(path)),
-            (value, Some((key, rest))) => value.get_mut(key).into_iter().for_each(|inner| inner.cut_all(rest)),
-            (value, None) => drop(value.cut(path)),
-        }
     }
 
     fn merge(&mut self, patch: Value) {

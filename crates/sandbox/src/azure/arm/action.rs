@@ -23,7 +23,10 @@ pub(super) fn answer(cloud: &mut Cloud, call: &Call) -> Outcome<Reply> {
     if let Some(failure) = call.injected_failure() {
         return if is_async { Ok(begin(cloud, call, Value::Null, Some(failure))) } else { Err(failure) };
     }
-    let result = match types::act(cloud, &Action { owner: &owner, name: &name, body: &body }) {
+    let result = match types::act(
+        cloud,
+        &Action { method: call.endpoint.operation.method, owner: &owner, name: &name, body: &body },
+    ) {
         Some(result) => result?,
         None => unscripted(cloud, call, &owner)?,
     };

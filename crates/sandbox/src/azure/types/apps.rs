@@ -12,10 +12,6 @@ use crate::azure::record::{Record, host};
 
 const SITE_TYPE: &str = "Microsoft.Web/sites";
 
-/// All that a site's own body shows of its configuration. The rest is at `config/web`.
-const SHOWN_CONFIG: [&str; 5] =
-    ["numberOfWorkers", "linuxFxVersion", "alwaysOn", "http20Enabled", "acrUseManagedIdentityCreds"];
-
 pub(super) fn plan(draft: &mut Draft) {
     draft.record.body.fill("kind", "app");
     draft.defaults(json!({"reserved": false, "perSiteScaling": false}));
@@ -42,15 +38,20 @@ pub(super) fn site(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
     if plan.group().is_some() && cloud.get(&plan).is_none() {
         return Err(ArmError::missing("NotFound", format!("Cannot find the App Service plan '{}'.", plan.name())));
     }
-    let config = draft.record.body.cut("properties.siteConfig");
-    let config = store_config(cloud, &draft.record.id, config);
-    let shown: Value = SHOWN_CONFIG.into_iter().filter_map(|key| Some((key, config.get(key)?.clone()))).collect();
+    let mut config = json!({"properties": draft.record.body.cut("properties.siteConfig")});
+    store_settings(cloud, &draft.record.id, &mut config);
+    edit_config(cloud, &draft.record.id, "web", |body| {
+        if config["properties"].is_object() {
+            body.merge(config);
+        }
+        body.fill("properties", json!({"numberOfWorkers": 1, "alwaysOn": false}));
+    });
     let (name, address) =
         (host(format!("{}.azurewebsites.net", site_label(&draft.record.id))), draft.record.public_address());
     draft.record.body.fill("kind", "app");
     draft.defaults(json!({"enabled": true, "httpsOnly": false}));
     draft.computed(json!({
-        "siteConfig": shown,
+
         "state": "Running",
         "defaultHostName": name,
         "hostNames": [name],
@@ -62,32 +63,32 @@ pub(super) fn site(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
     Ok(())
 }
 
-/// Spreads a `siteConfig` over the site's `config` children, and returns what `config/web` then holds.
-fn store_config(cloud: &mut Cloud, site: &Id, mut config: Value) -> Value {
-    let mut store = |name: &str, change: &dyn Fn(&mut Value)| {
-        let id = site.join("config").join(name);
-        let mut record = cloud.get(&id).cloned().unwrap_or_else(|| Record::new(id, cloud.now));
-        change(&mut record.body);
-        let properties = record.body["properties"].clone();
-        cloud.put(record);
-        properties
-    };
+pub(super) fn config(cloud: &mut Cloud, draft: &mut Draft) {
+    if let Some(site) = draft.record.id.parent().filter(|_| draft.record.id.name() == "web") {
+        store_settings(cloud, &site, &mut draft.record.body);
+    }
+}
+
+/// Moves the settings and connection strings of a `config/web` body to where only a POST can read them.
+fn store_settings(cloud: &mut Cloud, site: &Id, config: &mut Value) {
     let by_name = |items: &[Value], value: fn(&Value) -> Value| -> Map<_, _> {
         items.iter().map(|item| (item.text("name").to_owned(), value(item))).collect()
     };
-    if let Value::Array(settings) = config.cut("appSettings") {
-        store("appsettings", &|body| body.set("properties", by_name(&settings, |setting| setting["value"].clone())));
+    if let Value::Array(settings) = config.cut("properties.appSettings") {
+        let settings = by_name(&settings, |setting| setting["value"].clone());
+        edit_config(cloud, site, "appsettings", |body| body.set("properties", settings));
     }
-    if let Value::Array(strings) = config.cut("connectionStrings") {
-        let entry = |string: &Value| json!({"value": string["connectionString"], "type": string["type"]});
-        store("connectionstrings", &|body| body.set("properties", by_name(&strings, entry)));
+    if let Value::Array(strings) = config.cut("properties.connectionStrings") {
+        let strings = by_name(&strings, |string| json!({"value": string["connectionString"], "type": string["type"]}));
+        edit_config(cloud, site, "connectionstrings", |body| body.set("properties", strings));
     }
-    store("web", &|body| {
-        if config.is_object() {
-            body.merge(json!({"properties": config}));
-        }
-        body.fill("properties", json!({"numberOfWorkers": 1, "alwaysOn": false}));
-    })
+}
+
+fn edit_config(cloud: &mut Cloud, site: &Id, name: &str, change: impl FnOnce(&mut Value)) {
+    let id = site.join("config").join(name);
+    let mut record = cloud.get(&id).cloned().unwrap_or_else(|| Record::new(id, cloud.now));
+    change(&mut record.body);
+    cloud.put(record);
 }
 
 pub(super) fn publishing_credentials(action: &Action) -> Option<Value> {

@@ -10,8 +10,10 @@ mod machines;
 mod network;
 mod rules;
 mod storage;
+mod tags;
 mod vaults;
 
+use purlin_azure_catalogue::Method;
 use serde_json::Value;
 
 pub(super) use self::authorization::{built_in, built_in_list, check_unlocked};
@@ -25,6 +27,7 @@ use super::record::Record;
 
 /// A call such as `listKeys`.
 pub(super) struct Action<'a> {
+    pub method: Method,
     pub owner: &'a Record,
     /// The path after the owner's id, in lower case.
     pub name: &'a str,
@@ -56,7 +59,7 @@ pub(super) fn admit(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
         "microsoft.network/publicipaddresses" => network::public_address(draft)?,
         "microsoft.network/virtualnetworks/subnets" => network::subnet(cloud, draft)?,
         "microsoft.operationalinsights/workspaces" => data::workspace(draft),
-        "microsoft.resources/tags" => rules::tag_scope(cloud, draft),
+
         "microsoft.sql/servers" => data::sql_server(draft),
         "microsoft.sql/servers/databases" => data::sql_database(draft),
         "microsoft.storage/storageaccounts" => storage::account(cloud, draft),
@@ -64,22 +67,26 @@ pub(super) fn admit(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
         "microsoft.storage/storageaccounts/fileservices/shares" => storage::share(cloud, draft),
         "microsoft.web/serverfarms" => apps::plan(draft),
         "microsoft.web/sites" | "microsoft.web/sites/slots" => apps::site(cloud, draft)?,
+        "microsoft.web/sites/config" | "microsoft.web/sites/slots/config" => apps::config(cloud, draft),
         "microsoft.web/staticsites" => apps::static_site(draft),
         _ => {}
     }
-    rules::conceal(&mut draft.record);
+
     Ok(())
 }
 
 /// Whether a path that looks like a resource's is an action.
 pub(super) fn is_action(path: &Id) -> bool {
-    path.is("Microsoft.KeyVault/vaults/accessPolicies")
+    path.is("Microsoft.KeyVault/vaults/accessPolicies") || path.is(tags::TYPE)
 }
 
 /// The result of an action that has a behaviour of its own; null for one that returns nothing.
 pub(super) fn act(cloud: &mut Cloud, action: &Action) -> Option<Outcome<Value>> {
     if action.name.ends_with("checknameavailability") {
         return Some(Ok(rules::name_availability(cloud, action.body)));
+    }
+    if action.name == tags::PATH {
+        return Some(Ok(tags::act(cloud, action)));
     }
     match action.owner.id.kind().as_str() {
         "microsoft.app/containerapps" | "microsoft.app/jobs" => apps::act_on_container_app(action).map(Ok),
@@ -107,7 +114,7 @@ pub(super) fn removed(cloud: &mut Cloud, record: &Record) {
     match record.id.kind().as_str() {
         "microsoft.compute/virtualmachines" => machines::removed(cloud, record),
         "microsoft.containerservice/managedclusters" => clusters::removed(cloud, record),
-        "microsoft.resources/tags" => rules::untag_scope(cloud, record),
+
         "microsoft.storage/storageaccounts/blobservices/containers" => super::blob::empty_container(cloud, &record.id),
         _ => {}
     }

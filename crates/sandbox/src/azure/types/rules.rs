@@ -1,4 +1,4 @@
-//! Rules that are tables: names, fields that cannot change, and fields that are never returned.
+//! Rules that are tables: names, and fields that cannot change.
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,6 @@ use crate::azure::cloud::Cloud;
 use crate::azure::error::{ArmError, Outcome};
 use crate::azure::id::GROUP_TYPE;
 use crate::azure::json::Json;
-use crate::azure::record::Record;
 
 /// The names that a type accepts.
 struct Names {
@@ -142,53 +141,4 @@ pub(super) fn keep_fixed_fields(draft: &mut Draft) -> Outcome {
         }
     }
     Ok(())
-}
-
-/// The properties that are never returned, though Microsoft's models do not all say so.
-fn secret_fields(kind: &str) -> &'static [&'static str] {
-    match kind {
-        "microsoft.compute/virtualmachines" => &["osProfile.adminPassword", "osProfile.customData", "userData"],
-        "microsoft.compute/virtualmachinescalesets" => &[
-            "virtualMachineProfile.osProfile.adminPassword",
-            "virtualMachineProfile.osProfile.customData",
-            "virtualMachineProfile.extensionProfile.extensions.properties.protectedSettings",
-        ],
-        "microsoft.compute/virtualmachines/extensions" | "microsoft.compute/virtualmachinescalesets/extensions" => {
-            &["protectedSettings"]
-        }
-        "microsoft.containerinstance/containergroups" => &[
-            "volumes.azureFile.storageAccountKey",
-            "containers.properties.environmentVariables.secureValue",
-            "initContainers.properties.environmentVariables.secureValue",
-            "imageRegistryCredentials.password",
-            "diagnostics.logAnalytics.workspaceKey",
-        ],
-        "microsoft.containerservice/managedclusters" => {
-            &["servicePrincipalProfile.secret", "windowsProfile.adminPassword", "aadProfile.serverAppSecret"]
-        }
-        "microsoft.app/containerapps" | "microsoft.app/jobs" => &["configuration.secrets.value"],
-        "microsoft.app/managedenvironments" => &["appLogsConfiguration.logAnalyticsConfiguration.sharedKey"],
-        "microsoft.keyvault/vaults/secrets" => &["value"],
-        "microsoft.sql/servers" | "microsoft.sql/managedinstances" => &["administratorLoginPassword"],
-        _ => &[],
-    }
-}
-
-pub(super) fn conceal(record: &mut Record) {
-    for field in secret_fields(&record.id.kind()) {
-        record.body.cut_all(&format!("properties.{field}"));
-    }
-}
-
-/// `Microsoft.Resources/tags/default` stands for the tags of the resource above it.
-pub(super) fn tag_scope(cloud: &mut Cloud, draft: &Draft) {
-    if let Some(scope) = draft.record.id.parent() {
-        cloud.edit(&scope, |record| record.body.set("tags", draft.record.body.at("properties.tags").clone()));
-    }
-}
-
-pub(super) fn untag_scope(cloud: &mut Cloud, tags: &Record) {
-    if let Some(scope) = tags.id.parent() {
-        cloud.edit(&scope, |record| drop(record.body.cut("tags")));
-    }
 }
