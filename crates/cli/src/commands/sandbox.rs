@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use purlin_model::Diagnostic;
-use purlin_sandbox::{Error, Launcher, Part, Sandbox, Status};
+use purlin_sandbox::{Error, Part, Sandbox, Status};
 use serde_json::json;
 
 use crate::context::Context;
 use crate::failure::Result;
+use crate::stack::sandbox::{explain, open};
 use crate::ui::{self, Table};
 
 /// Manage the simulated clouds
@@ -58,7 +59,7 @@ impl Parts {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
-    let sandbox = Sandbox::new(&context.home, Launcher::current().map_err(explain)?);
+    let sandbox = open(&context.home)?;
     match args.command {
         Command::Start(parts) => start(&sandbox, &parts).await,
         Command::Status { json } => status(&sandbox, json),
@@ -67,12 +68,6 @@ pub async fn run(args: Args, context: &Context) -> Result {
         Command::Env { json } => env(&sandbox, json),
         Command::Serve { part, folder } => Ok(purlin_sandbox::serve(part, &folder).await.map_err(explain)?),
     }
-}
-
-pub fn explain(error: Error) -> Diagnostic {
-    let mut diagnostic = Diagnostic::error(error.to_string());
-    diagnostic.help = error.hint();
-    diagnostic
 }
 
 /// A part that was not asked for by name is passed over, with a warning, if its program is not installed.
