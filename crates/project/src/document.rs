@@ -77,6 +77,16 @@ impl Document {
         position.in_file(&self.path)
     }
 
+    /// Where `text` first occurs at or after `start`, for pointing inside a scalar. If it does not, `start`.
+    pub fn find(&self, start: Position, text: &str) -> Position {
+        let mut lines = (1..).zip(self.text.lines()).skip_while(|(number, _)| *number < start.line);
+        let found = lines.find_map(|(number, line)| {
+            let mut hits = line.match_indices(text).map(|(at, _)| line[..at].chars().count() as u32 + 1);
+            hits.find_map(|column| Some(Position { line: number, column }).filter(|hit| *hit >= start))
+        });
+        found.unwrap_or(start)
+    }
+
     /// An error at a position in this file.
     pub fn error(&self, position: Position, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(message).at(self.locate(position))

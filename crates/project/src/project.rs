@@ -102,12 +102,13 @@ impl Project {
             }
             refresh => refresh.is_some(),
         };
+        let program_version = nested("pulumi", "requiredVersion")?.map(|(range, _)| range);
         Ok(Self {
             description: text("description")?,
             runtime: read_runtime(&document)?,
             main: text("main")?.filter(|main| !main.is_empty()),
             backend_url: nested("backend", "url")?.map(|(url, _)| url),
-            required_version: text("requiredPulumiVersion")?,
+            required_version: text("requiredPulumiVersion")?.or(program_version),
             warnings: misspellings(&document),
             stack_folder: folder_of(document.path()).join(stack_folder).components().collect(),
             document: Arc::new(document),
