@@ -96,7 +96,7 @@ impl Document {
     pub fn mismatch(&self, node: &Node, what: &str, expected: &str) -> Diagnostic {
         let error = self.error(node.position, format!("{what} must be {expected}, but it is {}", node.describe()));
         match node.text() {
-            Some(text) if expected == "a map" && text.contains(':') => {
+            Some(text) if expected == "a map" && text.contains(':') && !text.contains("://") => {
                 error.with_help("a key needs a space after its `:`")
             }
             _ => error,
@@ -164,7 +164,9 @@ impl Document {
         };
         let means_root = |edited: &Self| edited.root == *root || edited.root.to_json() == root.to_json();
         let edited = Self::parse(&self.path, self.encoding.encode(&text)).ok().filter(means_root);
-        edited.ok_or_else(|| refuse("if the value is shared through an anchor (`&name`), edit the file by hand"))
+        edited.ok_or_else(|| {
+            refuse("edit by hand a value that is shared through an anchor or has comments between brackets")
+        })
     }
 
     /// The file's content.

@@ -1,15 +1,12 @@
 //! The value of an expression, once the items that it refers to have theirs.
 
 use purlin_model::{Diagnostic, Marks, Properties, Registrar, Result, Value};
-use purlin_project::document::Position;
+use purlin_project::document::{MAX_BYTES, MAX_DEPTH, Position};
 
 use crate::YamlProgram;
 use crate::access::{Origin, Walk, peel};
 use crate::functions::scalar_text;
 use crate::plan::{Access, Expr, Root};
-
-/// The most text that one string may grow to. Variables that each double the last would otherwise exhaust memory.
-const LONGEST_TEXT: usize = 64 << 20;
 
 /// A finished item's value.
 #[derive(Clone)]
@@ -86,11 +83,8 @@ impl Scope<'_> {
                 (None, Expr::Access(access)) if !value.is_unknown() => return Err(self.at(access, not_text(value))),
                 (None, _) => {}
             }
-            if text.len() > LONGEST_TEXT {
-                return Err(self
-                    .program
-                    .document
-                    .error(position, format!("this string is longer than {} MiB", LONGEST_TEXT >> 20)));
+            if text.len() > MAX_BYTES {
+                return Err(too_large().at(self.program.document.locate(position)));
             }
         }
         Ok(marks.apply(if known { text.into() } else { Value::Unknown }))
@@ -126,4 +120,22 @@ fn not_text(value: &Value) -> Diagnostic {
         Value::Array(_) | Value::Object(_) => error.with_help("turn it into text with `fn::toJSON` or `fn::join`"),
         _ => error,
     }
+}
+
+/// Holds a variable to the limits of a file. Variables that each double the last would otherwise exhaust memory.
+pub(crate) fn check_size(value: &Value) -> Result<()> {
+    fn fits(value: &Value, depth: usize, bytes: &mut usize) -> bool {
+        *bytes += size_of::<Value>() + value.as_str().map_or(0, str::len);
+        let (items, fields) = (value.as_array().into_iter().flatten(), value.as_object().into_iter().flatten());
+        let mut children = items.chain(fields.map(|(_, field)| field));
+        *bytes <= MAX_BYTES && depth <= MAX_DEPTH && children.all(|child| fits(child, depth + 1, bytes))
+    }
+    if fits(value, 0, &mut 0) { Ok(()) } else { Err(too_large()) }
+}
+
+fn too_large() -> Diagnostic {
+    Diagnostic::error(format!(
+        "this value is larger than {} MiB or nested more than {MAX_DEPTH} levels deep",
+        MAX_BYTES >> 20
+    ))
 }

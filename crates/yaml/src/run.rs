@@ -11,7 +11,7 @@ use purlin_model::{
 
 use crate::YamlProgram;
 use crate::access::{Origin, peel};
-use crate::evaluate::{Done, Scope};
+use crate::evaluate::{Done, Scope, check_size};
 use crate::functions::scalar_text;
 use crate::plan::{Call, Item, ItemId, Plan, Resource, Type, Work};
 
@@ -120,6 +120,7 @@ impl<'a> Run<'a> {
         let request = match &item.work {
             Work::Value(expr) => {
                 let done = Done { value: self.scope().evaluate(expr)?, origin: self.scope().origin(expr) };
+                check_size(&done.value).map_err(|error| error.at(position))?;
                 self.finish(id, done);
                 return Ok(None);
             }

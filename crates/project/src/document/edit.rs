@@ -36,7 +36,7 @@ impl Editor<'_> {
             let end = self.text.len();
             self.splices.push((end..end, render::block(new, 0) + "\n"));
         } else if !self.edit_inside(old, new) {
-            self.splices.push((self.offset(old.position)..self.end_of(old), render::block(new, 0)));
+            self.replace(old, render::block(new, 0));
         }
     }
 
@@ -55,11 +55,8 @@ impl Editor<'_> {
     fn edit_map(&mut self, map: &Node, before: &[Entry], after: &[Entry]) -> bool {
         let find = |entries: &'_ [Entry], key: &str| entries.iter().position(|entry| &*entry.key == key);
         let removed: Vec<&Entry> = before.iter().filter(|entry| find(after, &entry.key).is_none()).collect();
-        if removed.iter().any(|entry| entry.merged || !self.starts_line(self.offset(entry.position))) {
+        if !self.remove_entries(&removed) {
             return false;
-        }
-        for entry in removed {
-            self.remove_lines(self.offset(entry.position), self.end_of(&entry.value));
         }
         let first = before.iter().find(|entry| !entry.merged).map_or(map.position, |entry| entry.position);
         let indent = first.column as usize - 1;
@@ -75,13 +72,28 @@ impl Editor<'_> {
         true
     }
 
+    /// False if an entry shares its line with what introduces the map. A merged entry cannot be removed at all.
+    fn remove_entries(&mut self, entries: &[&Entry]) -> bool {
+        let own: Vec<_> = entries.iter().filter(|entry| !entry.merged).collect();
+        let removable = own.iter().all(|entry| self.starts_line(self.offset(entry.position)));
+        for entry in own.into_iter().filter(|_| removable) {
+            self.remove_lines(self.offset(entry.position), self.end_of(&entry.value));
+        }
+        removable
+    }
+
     fn edit_entry(&mut self, entry: &Entry, new: &Node) {
         let old = &entry.value;
         if self.edit_inside(old, new) || self.replace_inline(old, new, entry.position) {
             return;
         }
         let key = self.offset(entry.position);
-        let colon = self.colon_after(key);
+        let Some(colon) = self.colon_after(key) else { return };
+        if let (Layout::Block, Some(entries), Some([])) = (old.layout, old.entries(), new.entries())
+            && self.remove_entries(&entries.iter().collect::<Vec<_>>())
+        {
+            return self.splices.push((colon + 1..colon + 1, " {}".into()));
+        }
         let end = self.end_of(old).max(colon + 1);
         let mut value = render::after_colon(new, entry.position.column as usize - 1);
         let key_line_end = self.line_end(colon);
@@ -99,8 +111,18 @@ impl Editor<'_> {
         if is_omitted || old.layout == Layout::Block || (render::has_children(new) && !stays_flow) {
             return false;
         }
-        self.splices.push((self.offset(old.position)..self.end_of(old), render::inline(new, Context::Block)));
+        self.replace(old, render::inline(new, Context::Block));
         true
+    }
+
+    /// Leaves a value with comments between its brackets alone, so that the edit is refused.
+    fn replace(&mut self, old: &Node, text: String) {
+        let range = self.offset(old.position)..self.end_of(old);
+        let written = self.text.get(range.clone()).unwrap_or_default();
+        let has_comment = written.contains('\n') && (written.contains(" #") || written.contains("\n#"));
+        if !(has_comment && old.layout == Layout::Inline) {
+            self.splices.push((range, text));
+        }
     }
 
     fn edit_list(&mut self, list: &Node, before: &[Node], after: &[Node]) -> bool {
@@ -148,12 +170,11 @@ impl Editor<'_> {
     }
 
     /// The colon that ends the key at `key`.
-    fn colon_after(&self, key: usize) -> usize {
+    fn colon_after(&self, key: usize) -> Option<usize> {
         let rest = &self.text[key..];
-        let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\''));
-        let skip = quote.and_then(|quote| rest[1..].find(quote)).unwrap_or(0);
+        let skip = quoted_length(rest).unwrap_or(0);
         let ends_key = |at: &usize| *at >= skip && rest[at + 1..].starts_with([' ', '\t', '\n']);
-        rest.match_indices(':').map(|(at, _)| at).find(ends_key).map_or(self.text.len() - 1, |at| key + at)
+        rest.match_indices(':').map(|(at, _)| at).find(ends_key).map(|at| key + at)
     }
 
     fn offset(&self, position: Position) -> usize {
@@ -164,8 +185,16 @@ impl Editor<'_> {
         column.map_or(self.text.len(), |(at, _)| line + at)
     }
 
-    /// Just after a node's last visible character: the parser counts the blank lines after a block scalar in.
+    /// Just after a node's last visible character. The parser counts in the blank lines after a block scalar, and the
+    /// comment after a quoted one.
     fn end_of(&self, node: &Node) -> usize {
+        let start = self.offset(node.position);
+        if node.text().is_some()
+            && node.layout == Layout::Inline
+            && let Some(length) = quoted_length(&self.text[start..])
+        {
+            return start + length;
+        }
         self.text[..self.offset(node.end)].trim_end_matches([' ', '\t', '\n']).len()
     }
 
@@ -179,5 +208,19 @@ impl Editor<'_> {
 
     fn starts_line(&self, offset: usize) -> bool {
         self.text[self.line_start(offset)..offset].trim().is_empty()
+    }
+}
+
+/// The length of the quoted scalar that `text` starts with, if it does.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut characters = text.char_indices().peekable();
+    let (_, quote) = characters.next().filter(|(_, c)| matches!(c, '"' | '\''))?;
+    loop {
+        match characters.next()? {
+            (_, '\\') if quote == '"' => _ = characters.next(),
+            (_, '\'') if quote == '\'' && characters.next_if(|(_, c)| *c == '\'').is_some() => {}
+            (at, c) if c == quote => return Some(at + 1),
+            _ => {}
+        }
     }
 }

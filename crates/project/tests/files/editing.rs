@@ -98,6 +98,10 @@ fn shared_values_are_overridden_or_left_alone() {
     assert_eq!(after, b"base: &base\n  a: 1\nconfig:\n  <<: *base\n  b: &b x\n  c: own\n  a: two\n");
     assert!(edited("s.yaml", before, &[("b", set("other"))]).unwrap_err().contains("shared through an anchor"));
     assert!(edited("s.yaml", before, &[("a", None)]).unwrap_err().contains("shared through an anchor"));
+    assert!(
+        edited("s.yaml", "config: {\n  a: 1, # why\n  }", &[("b", set("x"))]).unwrap_err().contains("between brackets")
+    );
+    assert_eq!(edited("s.yaml", "config:\n  # why\n  a: 1\n", &[("a", None)]).unwrap(), b"config: {}\n  # why\n");
     assert!(edited("s.json", "{} // why", &[("b", set("x"))]).unwrap_err().contains("comments in JSON"));
 }
 

@@ -66,7 +66,9 @@ impl<'a> Compiler<'a> {
         let item = self.names.get(name).map(|id| Root::Item(*id));
         item.or_else(|| self.constants.get(name).cloned().map(Root::Constant)).ok_or_else(|| {
             let known = self.names.keys().copied().chain(self.constants.keys().map(String::as_str));
-            let help = nearest(name, known).map_or(ESCAPE.to_owned(), |name| format!("did you mean `{name}`?"));
+            // A name in capitals is more likely a shell's variable than a slip.
+            let similar = nearest(name, known).filter(|_| name.contains(char::is_lowercase));
+            let help = similar.map_or(ESCAPE.to_owned(), |name| format!("did you mean `{name}`?"));
             Diagnostic::error(format!("there is no resource, variable or setting named `{name}`")).with_help(help)
         })
     }
