@@ -134,6 +134,11 @@ impl Launcher {
         self.ready(events).await?.plugin().ok_or_else(|| self.lacks("source plugins"))
     }
 
+    /// The runtime's name.
+    pub fn runtime(&self) -> &str {
+        &self.site.spec.runtime
+    }
+
     /// The folder that the program runs in.
     pub fn directory(&self) -> &Path {
         &self.site.directory

@@ -16,7 +16,8 @@ const SHORTEST_PART: usize = 8;
 pub struct Redactor(RwLock<BTreeSet<(Reverse<usize>, String)>>);
 
 impl Redactor {
-    pub(crate) fn for_config(config: &Config) -> Self {
+    /// Masks the secret settings of `config`.
+    pub fn for_config(config: &Config) -> Self {
         let redactor = Self::default();
         for setting in config.0.values().filter(|setting| setting.secret) {
             redactor.learn_secret(&setting.text.as_str().into());

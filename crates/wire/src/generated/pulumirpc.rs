@@ -112,11 +112,6 @@ pub struct Parameterization {
     #[prost(bytes = "vec", tag = "3")]
     pub value: ::prost::alloc::vec::Vec<u8>,
 }
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct PluginInfo {
-    #[prost(string, tag = "1")]
-    pub version: ::prost::alloc::string::String,
-}
 /// Where a function is served, and which one it is.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Callback {
@@ -3646,10 +3641,6 @@ pub struct ProviderHandshakeRequest {
     pub root_directory: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(string, optional, tag = "3")]
     pub program_directory: ::core::option::Option<::prost::alloc::string::String>,
-    #[prost(bool, tag = "4")]
-    pub configure_with_urn: bool,
-    #[prost(bool, tag = "7")]
-    pub invoke_with_preview: bool,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ProviderHandshakeResponse {
@@ -3719,8 +3710,6 @@ pub struct ConfigureRequest {
     pub sends_old_inputs: bool,
     #[prost(bool, tag = "6")]
     pub sends_old_inputs_to_delete: bool,
-    #[prost(string, optional, tag = "7")]
-    pub id: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(string, optional, tag = "8")]
     pub urn: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(string, optional, tag = "9")]
@@ -3841,8 +3830,6 @@ pub struct DiffRequest {
 pub struct PropertyDiff {
     #[prost(enumeration = "property_diff::Kind", tag = "1")]
     pub kind: i32,
-    #[prost(bool, tag = "2")]
-    pub input_diff: bool,
 }
 /// Nested message and enum types in `PropertyDiff`.
 pub mod property_diff {
@@ -3899,8 +3886,6 @@ pub mod property_diff {
 pub struct DiffResponse {
     #[prost(string, repeated, tag = "1")]
     pub replaces: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
-    #[prost(string, repeated, tag = "2")]
-    pub stables: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     #[prost(bool, tag = "3")]
     pub delete_before_replace: bool,
     #[prost(enumeration = "diff_response::Changes", tag = "4")]
@@ -3912,8 +3897,6 @@ pub struct DiffResponse {
         ::prost::alloc::string::String,
         PropertyDiff,
     >,
-    #[prost(bool, tag = "7")]
-    pub has_detailed_diff: bool,
 }
 /// Nested message and enum types in `DiffResponse`.
 pub mod diff_response {
@@ -4056,8 +4039,6 @@ pub struct InvokeRequest {
     pub tok: ::prost::alloc::string::String,
     #[prost(message, optional, tag = "2")]
     pub args: ::core::option::Option<::prost_types::Struct>,
-    #[prost(bool, tag = "7")]
-    pub preview: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct InvokeResponse {
@@ -4332,27 +4313,6 @@ pub mod resource_provider_client {
             let mut req = request.into_request();
             req.extensions_mut()
                 .insert(GrpcMethod::new("pulumirpc.ResourceProvider", "Handshake"));
-            self.inner.unary(req, path, codec).await
-        }
-        pub async fn get_plugin_info(
-            &mut self,
-            request: impl tonic::IntoRequest<()>,
-        ) -> std::result::Result<tonic::Response<super::PluginInfo>, tonic::Status> {
-            self.inner
-                .ready()
-                .await
-                .map_err(|e| {
-                    tonic::Status::unknown(
-                        format!("Service was not ready: {}", e.into()),
-                    )
-                })?;
-            let codec = tonic_prost::ProstCodec::default();
-            let path = http::uri::PathAndQuery::from_static(
-                "/pulumirpc.ResourceProvider/GetPluginInfo",
-            );
-            let mut req = request.into_request();
-            req.extensions_mut()
-                .insert(GrpcMethod::new("pulumirpc.ResourceProvider", "GetPluginInfo"));
             self.inner.unary(req, path, codec).await
         }
         pub async fn parameterize(
@@ -4661,27 +4621,6 @@ pub mod resource_provider_client {
                 .insert(GrpcMethod::new("pulumirpc.ResourceProvider", "Call"));
             self.inner.unary(req, path, codec).await
         }
-        pub async fn cancel(
-            &mut self,
-            request: impl tonic::IntoRequest<()>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
-            self.inner
-                .ready()
-                .await
-                .map_err(|e| {
-                    tonic::Status::unknown(
-                        format!("Service was not ready: {}", e.into()),
-                    )
-                })?;
-            let codec = tonic_prost::ProstCodec::default();
-            let path = http::uri::PathAndQuery::from_static(
-                "/pulumirpc.ResourceProvider/Cancel",
-            );
-            let mut req = request.into_request();
-            req.extensions_mut()
-                .insert(GrpcMethod::new("pulumirpc.ResourceProvider", "Cancel"));
-            self.inner.unary(req, path, codec).await
-        }
     }
 }
 /// Generated server implementations.
@@ -4705,10 +4644,6 @@ pub mod resource_provider_server {
             tonic::Response<super::ProviderHandshakeResponse>,
             tonic::Status,
         >;
-        async fn get_plugin_info(
-            &self,
-            request: tonic::Request<()>,
-        ) -> std::result::Result<tonic::Response<super::PluginInfo>, tonic::Status>;
         async fn parameterize(
             &self,
             request: tonic::Request<super::ParameterizeRequest>,
@@ -4777,10 +4712,6 @@ pub mod resource_provider_server {
             &self,
             request: tonic::Request<super::CallRequest>,
         ) -> std::result::Result<tonic::Response<super::CallResponse>, tonic::Status>;
-        async fn cancel(
-            &self,
-            request: tonic::Request<()>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
     }
     #[derive(Debug)]
     pub struct ResourceProviderServer<T> {
@@ -4888,47 +4819,6 @@ pub mod resource_provider_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = HandshakeSvc(inner);
-                        let codec = tonic_prost::ProstCodec::default();
-                        let mut grpc = tonic::server::Grpc::new(codec)
-                            .apply_compression_config(
-                                accept_compression_encodings,
-                                send_compression_encodings,
-                            )
-                            .apply_max_message_size_config(
-                                max_decoding_message_size,
-                                max_encoding_message_size,
-                            );
-                        let res = grpc.unary(method, req).await;
-                        Ok(res)
-                    };
-                    Box::pin(fut)
-                }
-                "/pulumirpc.ResourceProvider/GetPluginInfo" => {
-                    #[allow(non_camel_case_types)]
-                    struct GetPluginInfoSvc<T: ResourceProvider>(pub Arc<T>);
-                    impl<T: ResourceProvider> tonic::server::UnaryService<()>
-                    for GetPluginInfoSvc<T> {
-                        type Response = super::PluginInfo;
-                        type Future = BoxFuture<
-                            tonic::Response<Self::Response>,
-                            tonic::Status,
-                        >;
-                        fn call(&mut self, request: tonic::Request<()>) -> Self::Future {
-                            let inner = Arc::clone(&self.0);
-                            let fut = async move {
-                                <T as ResourceProvider>::get_plugin_info(&inner, request)
-                                    .await
-                            };
-                            Box::pin(fut)
-                        }
-                    }
-                    let accept_compression_encodings = self.accept_compression_encodings;
-                    let send_compression_encodings = self.send_compression_encodings;
-                    let max_decoding_message_size = self.max_decoding_message_size;
-                    let max_encoding_message_size = self.max_encoding_message_size;
-                    let inner = self.inner.clone();
-                    let fut = async move {
-                        let method = GetPluginInfoSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(
@@ -5555,46 +5445,6 @@ pub mod resource_provider_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = CallSvc(inner);
-                        let codec = tonic_prost::ProstCodec::default();
-                        let mut grpc = tonic::server::Grpc::new(codec)
-                            .apply_compression_config(
-                                accept_compression_encodings,
-                                send_compression_encodings,
-                            )
-                            .apply_max_message_size_config(
-                                max_decoding_message_size,
-                                max_encoding_message_size,
-                            );
-                        let res = grpc.unary(method, req).await;
-                        Ok(res)
-                    };
-                    Box::pin(fut)
-                }
-                "/pulumirpc.ResourceProvider/Cancel" => {
-                    #[allow(non_camel_case_types)]
-                    struct CancelSvc<T: ResourceProvider>(pub Arc<T>);
-                    impl<T: ResourceProvider> tonic::server::UnaryService<()>
-                    for CancelSvc<T> {
-                        type Response = ();
-                        type Future = BoxFuture<
-                            tonic::Response<Self::Response>,
-                            tonic::Status,
-                        >;
-                        fn call(&mut self, request: tonic::Request<()>) -> Self::Future {
-                            let inner = Arc::clone(&self.0);
-                            let fut = async move {
-                                <T as ResourceProvider>::cancel(&inner, request).await
-                            };
-                            Box::pin(fut)
-                        }
-                    }
-                    let accept_compression_encodings = self.accept_compression_encodings;
-                    let send_compression_encodings = self.send_compression_encodings;
-                    let max_decoding_message_size = self.max_decoding_message_size;
-                    let max_encoding_message_size = self.max_encoding_message_size;
-                    let inner = self.inner.clone();
-                    let fut = async move {
-                        let method = CancelSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(
