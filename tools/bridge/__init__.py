@@ -1,0 +1,1 @@
+"""Generates the tables that map Pulumi's SDKs onto Terraform providers."""
