@@ -1,12 +1,67 @@
 //! Packages that a Terraform provider serves, through the bridge.
 
+use std::env;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use purlin_model::{Diagnostic, PackageSource, Result};
+use async_trait::async_trait;
+use purlin_model::{Diagnostic, Package, PackageSource, PackageSpec, Result};
+use purlin_sandbox::Part;
+use purlin_terraform::install::{Registry, Source};
+use purlin_terraform::{Bridge, Sandbox, Settings};
 
-use super::Wiring;
+use super::{SandboxAccess, Wiring};
+
+const CREATE_TAGS: &str = "purlin:awsCreateTags";
+const PATIENCE: &str = "PURLIN_PROVIDER_PATIENCE";
 
 /// Called once for each command, when the first of these packages is needed.
-pub async fn source(_wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    Err(Diagnostic::error("this build of purlin lacks the Terraform bridge"))
+pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
+    let home = wiring.home.join("purlin");
+    let source = match path_in("PURLIN_PROVIDER_MIRROR") {
+        Some(mirror) => Source::Mirror(mirror),
+        None => Source::Registry(Registry {
+            url: env::var("PURLIN_PROVIDER_REGISTRY").unwrap_or_else(|_| Registry::OPENTOFU.to_owned()),
+            store: home.join("providers"),
+            lock_file: wiring.project_dir.join("Purlin.lock"),
+            events: wiring.events.clone(),
+        }),
+    };
+    let create_tags = wiring.config.get(CREATE_TAGS).unwrap_or("true").parse();
+    let settings = Settings {
+        source,
+        cache: home.join("schemas"),
+        patience: patience()?,
+        log: path_in("PURLIN_PROVIDER_LOG"),
+        create_tags: create_tags.map_err(|_| Diagnostic::error(format!("`{CREATE_TAGS}` must be true or false")))?,
+    };
+    Ok(Arc::new(Bridged { bridge: Bridge::new(settings), sandbox: wiring.sandbox.clone() }))
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn patience() -> Result<Duration> {
+    match env::var(PATIENCE).map_or(Ok(120), |seconds| seconds.parse::<u32>()) {
+        Ok(seconds @ 1..) => Ok(Duration::from_secs(seconds.into())),
+        _ => Err(Diagnostic::error(format!("{PATIENCE} must be a whole number of seconds, at least 1"))),
+    }
+}
+
+struct Bridged {
+    bridge: Bridge,
+    sandbox: Option<Arc<dyn SandboxAccess>>,
+}
+
+#[async_trait]
+impl PackageSource for Bridged {
+    async fn load(&self, spec: &PackageSpec) -> Result<Arc<dyn Package>> {
+        let running = match &self.sandbox {
+            Some(sandbox) if spec.package_name() == "aws" => Some(sandbox.start(Part::Aws).await?),
+            _ => None,
+        };
+        self.bridge.package(spec, running.map(|running| Sandbox { endpoint: running.endpoint, variables: running.env }))
+    }
 }
