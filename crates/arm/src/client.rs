@@ -100,6 +100,25 @@ impl Client {
         }
     }
 
+    /// Deletes a secret or key, such as `/secrets/name`, from a vault of this cloud. ARM can only create those.
+    pub async fn delete_from_vault(&self, vault_uri: &str, item: &ResourcePath) -> Result<(), Error> {
+        let mut url = transport::secure_url("the vault's URI", vault_uri)?;
+        if !self.cloud().hosts_vault(&url) {
+            return Err(Error::invalid(format!("{vault_uri} is not a vault of the cloud {}", self.cloud().name)));
+        }
+        url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), item.encoded()));
+        url.set_query(Some("api-version=7.4"));
+        let exchange = Exchange { method: Method::DELETE, url: &url, idempotent: true, read_error };
+        let prepare = |attempt: RequestBuilder| async {
+            let token = self.credential().token(&self.cloud().key_vault_audience()).await?;
+            Ok(attempt.bearer_auth(token.secret.expose()))
+        };
+        match self.transport.send(exchange, prepare).await {
+            Err(error) if !error.is_not_found() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     /// Sends a request and returns the first answer, even if that only starts an operation.
     pub async fn send(&self, request: Request) -> Result<Response, Error> {
         let reply = self.submit(&request).await?;

@@ -119,13 +119,22 @@ impl Cloud {
 
     /// Whether this cloud's storage accounts can live at `endpoint`. A cloud on this machine has them on this machine.
     pub fn hosts_storage(&self, endpoint: &Url) -> bool {
+        // Accounts with DNS zone endpoints are under a second suffix.
+        let zoned = self.storage_suffix == BUILTIN[0].storage_suffix && self.hosts(endpoint, "storage.azure.net");
+        zoned || self.hosts(endpoint, &self.storage_suffix)
+    }
+
+    /// Whether this cloud's key vaults can live at `endpoint`.
+    pub fn hosts_vault(&self, endpoint: &Url) -> bool {
+        self.hosts(endpoint, &self.key_vault_suffix)
+    }
+
+    fn hosts(&self, endpoint: &Url, suffix: &str) -> bool {
         if is_loopback(&self.resource_manager) {
             return is_loopback(endpoint);
         }
-        let under = |suffix: &str| endpoint.domain().is_some_and(|host| host.ends_with(&format!(".{suffix}")));
-        // Accounts with DNS zone endpoints are under a second suffix.
-        let zoned = self.storage_suffix == BUILTIN[0].storage_suffix && under("storage.azure.net");
-        endpoint.scheme() == "https" && ((!self.storage_suffix.is_empty() && under(&self.storage_suffix)) || zoned)
+        let under = endpoint.domain().is_some_and(|host| host.ends_with(&format!(".{suffix}")));
+        endpoint.scheme() == "https" && !suffix.is_empty() && under
     }
 }
 

@@ -22,6 +22,11 @@ impl Operation {
         Self { poller: Poller { client, request, polls: 0 }, first }
     }
 
+    /// Whether the first answer left the work unfinished. If so, the result of a PUT or PATCH is a fresh read.
+    pub fn is_pending(&self) -> bool {
+        self.first.status == 202 || self.first.header("azure-asyncoperation").is_some()
+    }
+
     /// Waits for the result: the object after a PUT or PATCH, the answer to a POST, `Null` after a DELETE.
     ///
     /// No error from here is [`Outcome::Rejected`].

@@ -2,11 +2,21 @@
 
 use std::sync::Arc;
 
-use purlin_model::{Diagnostic, PackageSource, Result};
+use purlin_azure::{AzureSource, Environment};
+use purlin_model::{PackageSource, Result};
+use purlin_sandbox::Part;
 
 use super::Wiring;
 
 /// Called once for each command, when the first of these packages is needed.
-pub async fn source(_wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    Err(Diagnostic::error("this build of purlin lacks the built-in Azure provider"))
+pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
+    let environment = match &wiring.sandbox {
+        Some(sandbox) => Environment::Forced(sandbox.start(Part::Azure).await?.env.into_iter().collect()),
+        None => {
+            let variables = std::env::vars_os();
+            Environment::Open(variables.filter_map(|(k, v)| k.into_string().ok().zip(v.into_string().ok())).collect())
+        }
+    };
+    let location = std::env::var("ARM_LOCATION").ok().filter(|location| !location.is_empty());
+    Ok(Arc::new(AzureSource::new(environment, location)))
 }
