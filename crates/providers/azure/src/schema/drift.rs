@@ -27,7 +27,7 @@ pub(crate) fn adopted(resource: &Resource, given: &Properties, body: &Json) -> P
     let shape = &resource.inputs;
     let mut now = mapping::decode(shape, body);
     if given.keys().any(|key| shape.property(key).is_some()) {
-        let mut inputs = settle_all(shape, given, &Properties::new(), &now);
+        let mut inputs = settle_all(shape, given, given, &now);
         if let Some(location) = now.remove("location") {
             inputs.entry("location".to_owned()).or_insert(location);
         }
