@@ -35,7 +35,8 @@ impl Passphrase {
     }
 }
 
-fn ask(request: PassphraseRequest) -> Result<String> {
+/// Asks for a passphrase at the terminal.
+pub fn ask(request: PassphraseRequest) -> Result<String> {
     let secret = |question| ui::prompt::secret(question).map_err(Failure::into_diagnostic);
     match request {
         PassphraseRequest::Unlock => secret("Passphrase for the stack's secrets"),

@@ -10,7 +10,7 @@ use purlin_model::{
     nearest,
 };
 
-use crate::state::resources_mut;
+use crate::state::{entries, entries_mut};
 
 /// Which resources an edit is for.
 #[derive(Debug, Clone, Copy)]
@@ -71,7 +71,7 @@ pub fn delete(snapshot: &mut Snapshot, selection: Selection<'_>, reach: Reach) -
             .any(|urn| doomed.contains(urn))
     };
     let mut dependents = Vec::new();
-    for resource in snapshot.resources.iter().chain(snapshot.pending.iter().map(|operation| &operation.resource)) {
+    for resource in entries(snapshot) {
         if needs(resource, &doomed) && doomed.insert(resource.urn.clone()) {
             dependents.push(resource.urn.as_str());
         }
@@ -104,8 +104,7 @@ pub fn rename(snapshot: &mut Snapshot, urn: &Urn, name: &str) -> Result<Urn> {
         );
     }
     let renamed = urn.with_name(name);
-    let pending = snapshot.pending.iter().map(|operation| &operation.resource);
-    if snapshot.resources.iter().chain(pending).any(|resource| resource.urn == renamed) {
+    if entries(snapshot).any(|resource| resource.urn == renamed) {
         return Err(Diagnostic::error(format!("the stack already has a resource {renamed}")));
     }
     rewrite_urns(snapshot, |old| (old == urn).then(|| renamed.clone()));
@@ -114,8 +113,7 @@ pub fn rename(snapshot: &mut Snapshot, urn: &Urn, name: &str) -> Result<Urn> {
 
 /// Rewrites every URN for another stack, and for another project if one is given.
 pub fn move_to_stack(snapshot: &mut Snapshot, stack: &str, project: Option<&str>) {
-    let pending = snapshot.pending.iter().map(|operation| &operation.resource);
-    let moves: HashMap<_, _> = (snapshot.resources.iter().chain(pending))
+    let moves: HashMap<_, _> = entries(snapshot)
         .map(|resource| {
             let project = project.unwrap_or(resource.urn.project());
             let moved = resource.urn.moved_to(stack, project);
@@ -199,7 +197,7 @@ fn change(
 
 /// Rewrites URNs wherever they appear, except inside sealed secrets.
 fn rewrite_urns(snapshot: &mut Snapshot, rename: impl Fn(&Urn) -> Option<Urn>) {
-    for resource in resources_mut(snapshot).map(Arc::make_mut) {
+    for resource in entries_mut(snapshot).map(Arc::make_mut) {
         resource.urn = rename(&resource.urn).unwrap_or_else(|| resource.urn.clone());
         resource.rename_references(&rename);
         if let Some(owner) = resource.extra.get_mut("viewOf")

@@ -81,14 +81,23 @@ impl State {
 
     /// Whether any value is a secret, sealed or not.
     pub fn has_secrets(&self) -> bool {
-        let pending = self.snapshot.pending.iter().map(|operation| &operation.resource);
-        self.snapshot.resources.iter().chain(pending).any(|resource| holds(resource, Value::is_secret))
+        entries(&self.snapshot).any(|resource| holds(resource, Value::is_secret))
+    }
+
+    /// Whether any secret is sealed.
+    pub fn has_sealed_secrets(&self) -> bool {
+        entries(&self.snapshot).any(|resource| holds(resource, is_sealed))
+    }
+
+    /// Whether any secret is in plain text, as in an export that showed them.
+    pub fn has_open_secrets(&self) -> bool {
+        entries(&self.snapshot).any(|resource| holds(resource, is_open))
     }
 
     /// The snapshot in plain text, in the same order. The key is asked for only if something is sealed.
     pub async fn unsealed(&self, crypter: &dyn Crypter) -> Result<Snapshot> {
         let mut snapshot = self.snapshot.clone();
-        for resource in resources_mut(&mut snapshot) {
+        for resource in entries_mut(&mut snapshot) {
             recrypt(resource, crypter, is_sealed, Value::unseal).await?;
         }
         Ok(snapshot)
@@ -97,7 +106,7 @@ impl State {
     /// Seals the secrets that are in plain text, and records the key's provider. Any that are sealed already must
     /// have been sealed by this key.
     pub async fn seal(&mut self, key: &dyn Keyring) -> Result<()> {
-        for resource in resources_mut(&mut self.snapshot) {
+        for resource in entries_mut(&mut self.snapshot) {
             seal(resource, key).await?;
         }
         self.secrets_provider = key.provider().or(self.secrets_provider.take());
@@ -118,7 +127,7 @@ impl State {
     /// The document of `stack export --show-secrets`.
     pub async fn export_with_secrets(&self, crypter: &dyn Crypter) -> Result<String> {
         let mut snapshot = self.unsealed(crypter).await?;
-        for resource in resources_mut(&mut snapshot).filter(|resource| holds(resource, is_open)) {
+        for resource in entries_mut(&mut snapshot).filter(|resource| holds(resource, is_open)) {
             Arc::make_mut(resource).values_mut().try_for_each(Value::expose)?;
         }
         Self { snapshot, ..self.clone() }.export()
@@ -162,6 +171,11 @@ fn is_open(value: &Value) -> bool {
 }
 
 /// Every entry, those of pending operations included.
-pub(crate) fn resources_mut(snapshot: &mut Snapshot) -> impl Iterator<Item = &mut Arc<ResourceState>> {
+pub(crate) fn entries(snapshot: &Snapshot) -> impl Iterator<Item = &Arc<ResourceState>> {
+    snapshot.resources.iter().chain(snapshot.pending.iter().map(|operation| &operation.resource))
+}
+
+/// [`entries`], to edit in place.
+pub(crate) fn entries_mut(snapshot: &mut Snapshot) -> impl Iterator<Item = &mut Arc<ResourceState>> {
     snapshot.resources.iter_mut().chain(snapshot.pending.iter_mut().map(|operation| &mut operation.resource))
 }

@@ -1,14 +1,59 @@
 //! `purlin login`.
 
 use purlin_model::Diagnostic;
+use purlin_state::user_name;
 
+use crate::backend::{self, URL_VARIABLE};
 use crate::context::Context;
 use crate::failure::Result;
+use crate::stack::Workspace;
+use crate::ui;
 
 /// Choose where state is kept
+///
+/// The URL is one of file://FOLDER, s3://BUCKET/PREFIX, azblob://CONTAINER/PREFIX and gs://BUCKET/PREFIX, with
+/// Pulumi's parameters. A login to Pulumi Cloud is left as it is.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    backend: BackendArg,
+}
 
-pub async fn run(_args: Args, _context: &Context) -> Result {
-    Err(Diagnostic::error("purlin does not support Pulumi's `login` command").into())
+/// The ways to name a backend on the command line.
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub struct BackendArg {
+    /// The backend's URL
+    url: Option<String>,
+    /// The same as giving the URL as an argument
+    #[arg(short, long, value_name = "URL")]
+    cloud_url: Option<String>,
+    /// The backend under PULUMI_HOME
+    #[arg(short, long)]
+    local: bool,
+}
+
+impl BackendArg {
+    /// The URL, if one was named.
+    pub fn named(self, context: &Context) -> Result<Option<String>> {
+        let url = self.url.or(self.cloud_url).or_else(|| self.local.then(|| backend::local_url(context)));
+        Ok(url.as_deref().map(backend::anchored).transpose()?)
+    }
+}
+
+pub async fn run(args: Args, context: &Context) -> Result {
+    let workspace = Workspace::open(context)?;
+    let url = args.backend.named(context)?.map_or_else(|| backend::anchored(&workspace.url()?), Ok)?;
+    backend::open(&url).await?.initialize().await?;
+    let kept = backend::login::set(context, &url)?;
+    ui::note(format!("Logged in as {} ({url})", user_name()));
+    if let Some(hosted) = kept {
+        ui::note(format!("Pulumi is still logged in to {hosted}."));
+    }
+    let used = workspace.url()?;
+    if backend::anchored(&used)? != url {
+        let by = if backend::variable(URL_VARIABLE).is_some() { URL_VARIABLE } else { "`backend` in Pulumi.yaml" };
+        ui::diagnostic(&Diagnostic::warning(format!("{by} overrides the login, so commands here use {used}")));
+    }
+    Ok(())
 }

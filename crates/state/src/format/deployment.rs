@@ -6,7 +6,7 @@ use purlin_model::{ResourceState, Snapshot};
 use serde::{Deserialize, Serialize};
 
 use super::{Fields, Kept, Operation, Resource, is_default, or_default, sha256};
-use crate::{Manifest, SecretsProvider, StackMeta, State};
+use crate::{Manifest, SecretsProvider, StackMeta, State, state::entries};
 
 const META_FORMAT: u32 = 1;
 
@@ -90,9 +90,7 @@ impl<'a> Deployment<'a> {
 
 /// The format's version and features for a state. Version 4 is used only when it must be, as older Pulumis refuse it.
 pub(super) fn version_of(state: &State) -> (u32, Vec<String>) {
-    let pending = state.snapshot.pending.iter().map(|operation| &operation.resource);
-    let all = state.snapshot.resources.iter().chain(pending);
-    let used = DERIVED_FEATURES.iter().filter(|(_, uses)| all.clone().any(|resource| uses(resource)));
+    let used = DERIVED_FEATURES.iter().filter(|(_, uses)| entries(&state.snapshot).any(|resource| uses(resource)));
     let mut features: Vec<_> = used.map(|(name, _)| (*name).to_owned()).chain(state.kept.features.clone()).collect();
     features.sort();
     (if features.is_empty() { 3 } else { 4 }, features)

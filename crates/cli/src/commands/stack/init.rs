@@ -1,0 +1,56 @@
+//! `purlin stack init`.
+
+use purlin_model::Diagnostic;
+
+use super::{one_name, rekey};
+use crate::failure::Result;
+use crate::stack::{NewStack, Stack, Workspace};
+use crate::ui;
+
+/// Make a stack, and select it
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stack's name, or organization/PROJECT/STACK
+    name: Option<String>,
+    /// What protects its secrets: passphrase, awskms://KEY or azurekeyvault://VAULT/keys/KEY
+    #[arg(long, value_name = "PROVIDER")]
+    secrets_provider: Option<String>,
+    /// Start with the config of this stack
+    #[arg(long, value_name = "STACK")]
+    copy_config_from: Option<String>,
+    /// Leave the selection as it is
+    #[arg(long)]
+    no_select: bool,
+    /// Make a stack that only ever deploys to the simulated clouds
+    #[arg(long, conflicts_with = "copy_config_from")]
+    sandbox: bool,
+}
+
+pub async fn run(args: Args, workspace: &Workspace, flag: Option<&str>) -> Result {
+    let name = match one_name(args.name.as_deref(), flag)? {
+        Some(name) => name.to_owned(),
+        None if ui::is_interactive() => ui::prompt::line("Name of the new stack", Some("dev"))?,
+        None => return Err(Diagnostic::error("missing stack name").with_help("run `purlin stack init NAME`").into()),
+    };
+    let source = match &args.copy_config_from {
+        Some(source) => Some(workspace.stack(Some(source)).await?),
+        None => None,
+    };
+    let new = NewStack { secrets_provider: args.secrets_provider.as_deref(), sandbox: args.sandbox };
+    let stack = workspace.create(&name, new).await?;
+    ui::note(format!("Created {}stack '{}'", if args.sandbox { "sandbox " } else { "" }, stack.name()));
+    if !args.no_select && workspace.project.is_some() {
+        workspace.select(Some(&stack))?;
+    }
+    match source {
+        Some(source) => copy_config(&source, &stack).await,
+        None => Ok(()),
+    }
+}
+
+async fn copy_config(from: &Stack, to: &Stack) -> Result {
+    let (source, mut file) = (from.file()?, to.file()?);
+    let (old, new) = (from.config_key(&source).await?, to.config_key(&file).await?);
+    let settings = rekey::reencrypted(source.settings(), old.as_ref(), new.as_ref()).await?;
+    Ok(file.edit(|edit| settings.into_iter().try_for_each(|(path, value)| edit.set(&path, value)))?)
+}
