@@ -47,7 +47,7 @@ pub struct Step {
     pub old: Option<Arc<ResourceState>>,
     /// `None` for a delete, and at the end of a refresh that found the object gone.
     pub new: Option<Arc<ResourceState>>,
-    /// Changed inputs; for a refresh, changed outputs.
+    /// Changed inputs. For a refresh that leaves the inputs as they were, changed outputs.
     pub changes: Vec<PropertyChange>,
     /// Why the resource is replaced, on the steps of a replacement that this run decided.
     pub replacement: Option<Replacement>,

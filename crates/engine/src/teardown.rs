@@ -1,0 +1,258 @@
+//! Deleting a set of objects, each after all in the set that refer to it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use futures::stream::{FuturesUnordered, StreamExt};
+use purlin_model::{
+    Diagnostic, Doubt, Op, OperationId, OperationKind, Replacement, ResourceKind, ResourceState, Result, Slot, Spared,
+    Status, Step, StepContext, Urn, WriteError,
+};
+
+use crate::book::{Book, Entry, needs};
+use crate::run::Run;
+use crate::steps;
+
+/// An entry whose object is to go.
+pub(crate) struct Doomed {
+    slot: Slot,
+    state: Arc<ResourceState>,
+    step: Step,
+    fate: Fate,
+}
+
+/// What becomes of the entry once its object is gone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Remove,
+    /// It stays, for its replacement to take its place.
+    Vacate,
+}
+
+impl Doomed {
+    pub(crate) fn for_good(entry: Entry, doubt: Option<Doubt>) -> Self {
+        let op = match (entry.state.status, entry.state.kind) {
+            (Status::PendingReplacement, _) => Op::RemovePendingReplace,
+            (Status::Live, ResourceKind::External) => Op::Discard,
+            (Status::Condemned, ResourceKind::External) => Op::DiscardReplaced,
+            (Status::Live, _) => Op::Delete,
+            (Status::Condemned, _) => Op::DeleteReplaced,
+        };
+        let step = Step { doubt, ..Step::new(op, entry.state.urn.clone(), Some(Arc::clone(&entry.state)), None) };
+        Self { slot: entry.slot, state: entry.state, step, fate: Fate::Remove }
+    }
+
+    pub(crate) fn ahead_of_replacement(entry: Entry, replacement: Replacement) -> Self {
+        let fate = if entry.state.status == Status::Condemned { Fate::Remove } else { Fate::Vacate };
+        let doomed = Self::for_good(entry, None);
+        Self { step: Step { op: Op::DeleteReplaced, replacement: Some(replacement), ..doomed.step }, fate, ..doomed }
+    }
+
+    fn has_object(&self) -> bool {
+        self.state.kind == ResourceKind::Managed
+            && self.state.status != Status::PendingReplacement
+            && !self.state.is_provider()
+    }
+
+    /// Takes the entry out of the state, or, while another entry needs it, notes that its object is gone.
+    fn release(&self, book: &mut Book) {
+        match book.get(self.slot) {
+            Some(entry) if self.fate == Fate::Remove && !book.is_needed(&entry) => book.remove(self.slot),
+            _ => book.vacate(self.slot),
+        }
+    }
+}
+
+/// How far one delete got.
+#[derive(Clone, Copy)]
+enum Progress {
+    /// It failed or never started.
+    Standing,
+    Deleted,
+    /// The object was left alone, and the state no longer answers for it.
+    Forgotten,
+    /// The object goes with the one at this place in the set. Its entry stays until that is certain.
+    Riding {
+        carrier: usize,
+        intent: OperationId,
+    },
+}
+
+/// Deletes `doomed`, which is in the order that state has. Errors are reported here.
+pub(crate) async fn teardown(run: &Run, mut doomed: Vec<Doomed>) -> Result<()> {
+    let _no_imports = run.ownership.read().await;
+    let slots: HashSet<_> = doomed.iter().map(|doomed| doomed.slot).collect();
+    let earlier = earlier_needs(&doomed);
+    let mut carriers = Vec::with_capacity(doomed.len());
+    for place in 0..doomed.len() {
+        let carrier = carrier(&doomed, place, &earlier[place]);
+        let spared = spared(run, &doomed[place], carrier.map(|carrier| &doomed[carrier].state.urn), &slots).await?;
+        carriers.push(carrier.filter(|_| matches!(spared, Some(Spared::DeletedWith(_)))));
+        doomed[place].step.spared = spared;
+    }
+    Diagnostic::fail_on(
+        doomed.iter().filter_map(|one| Some(steps::ensure_hooks(run, &one.step).err()?.on(&one.state.urn))),
+    )?;
+    for one in &doomed {
+        steps::approve(run, &one.step).await?;
+    }
+
+    let mut progress = delete_in_order(run, &doomed, &earlier, &carriers).await;
+    run.commit(|book| settle_riders(book, &doomed, &mut progress)).await?;
+    let is_complete = progress.iter().all(|progress| !matches!(progress, Progress::Standing));
+    if is_complete { Ok(()) } else { Err(Diagnostic::already_reported()) }
+}
+
+/// For each entry, the places of the earlier ones in the set that it refers to.
+fn earlier_needs(doomed: &[Doomed]) -> Vec<Vec<usize>> {
+    let mut places: HashMap<&Urn, Vec<usize>> = HashMap::new();
+    let each = doomed.iter().enumerate().map(|(place, one)| {
+        let mut earlier: Vec<_> = needs(&one.state).filter_map(|urn| places.get(urn)).flatten().copied().collect();
+        earlier.sort_unstable();
+        earlier.dedup();
+        places.entry(&one.state.urn).or_default().push(place);
+        earlier
+    });
+    each.collect()
+}
+
+/// The place of the `deletedWith` target, if that object really is deleted here. Where several entries have its URN,
+/// there is no telling which object holds this one, so it is deleted by itself.
+fn carrier(doomed: &[Doomed], place: usize, earlier: &[usize]) -> Option<usize> {
+    let target = doomed[place].state.deleted_with.as_ref()?;
+    let candidates: Vec<_> = earlier.iter().copied().filter(|other| doomed[*other].state.urn == *target).collect();
+    let [only] = candidates[..] else { return None };
+    let goes = doomed[only].has_object() && matches!(doomed[only].step.spared, None | Some(Spared::DeletedWith(_)));
+    (goes && doomed[only].state.status == doomed[place].state.status).then_some(only)
+}
+
+async fn spared(run: &Run, one: &Doomed, carrier: Option<&Urn>, going: &HashSet<Slot>) -> Result<Option<Spared>> {
+    Ok(match carrier {
+        _ if !one.has_object() => None,
+        _ if one.state.retain_on_delete => Some(Spared::Retained),
+        Some(carrier) => Some(Spared::DeletedWith(carrier.clone())),
+        None => claimant(run, one, going).await?.map(Spared::StillClaimed),
+    })
+}
+
+/// A resource that stays and stands for the same cloud object.
+async fn claimant(run: &Run, one: &Doomed, going: &HashSet<Slot>) -> Result<Option<Urn>> {
+    let (package, id) = (one.state.urn.package(), one.state.id.as_deref().unwrap_or_default());
+    // One that only reads the object will read its replacement.
+    let claims = |other: &Entry| {
+        let counts = other.state.kind == ResourceKind::Managed || one.fate == Fate::Remove;
+        other.state.status == Status::Live && counts && !going.contains(&other.slot)
+    };
+    if run.book().holders(package, id).nth(1).is_none() {
+        return Ok(None);
+    }
+    let Some(key) = object_key(run, &one.state).await? else { return Ok(None) };
+    let rivals: Vec<_> = run.book().holders(package, id).filter(claims).collect();
+    for rival in rivals {
+        if object_key(run, &rival.state).await?.as_ref() == Some(&key) {
+            return Ok(Some(rival.state.urn.clone()));
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) async fn object_key(run: &Run, state: &ResourceState) -> Result<Option<String>> {
+    Ok(run.provider_of(state).await?.and_then(|provider| provider.object_key(&state.urn, &state.object())))
+}
+
+async fn delete_in_order(
+    run: &Run,
+    doomed: &[Doomed],
+    earlier: &[Vec<usize>],
+    carriers: &[Option<usize>],
+) -> Vec<Progress> {
+    let mut progress = vec![Progress::Standing; doomed.len()];
+    let mut users_left = vec![0_usize; doomed.len()];
+    earlier.iter().flatten().for_each(|needed| users_left[*needed] += 1);
+    let mut ready: Vec<_> = (0..doomed.len()).filter(|place| users_left[*place] == 0).collect();
+    let mut running = FuturesUnordered::new();
+    loop {
+        while running.len() < run.info.parallel.max(1)
+            && !run.halt.is_cancelled()
+            && let Some(place) = ready.pop()
+        {
+            running.push(async move { (place, delete(run, &doomed[place], carriers[place]).await) });
+        }
+        match running.next().await {
+            None => return progress,
+            Some((place, Err(error))) => run.fail_step(error.on(&doomed[place].state.urn)),
+            Some((place, Ok(reached))) => {
+                progress[place] = reached;
+                for needed in &earlier[place] {
+                    users_left[*needed] -= 1;
+                    ready.extend((users_left[*needed] == 0).then_some(*needed));
+                }
+            }
+        }
+    }
+}
+
+async fn delete(run: &Run, one: &Doomed, carrier: Option<usize>) -> Result<Progress> {
+    let mut reached = Progress::Deleted;
+    let work = async {
+        if let Some(carrier) = carrier {
+            let intent = run.record(|book| begin(book, one));
+            reached = Progress::Riding { carrier, intent };
+        } else if one.has_object() && one.step.spared.is_none() && !run.is_preview() {
+            delete_in_cloud(run, one).await?;
+        } else {
+            run.record(|book| one.release(book));
+            reached = if one.step.spared.is_some() { Progress::Forgotten } else { Progress::Deleted };
+        }
+        Ok(None)
+    };
+    steps::perform(run, one.step.clone(), work).await.map(|()| reached)
+}
+
+/// Journals the entry as it is now, as an alias may have renamed what it refers to.
+fn begin(book: &mut Book, one: &Doomed) -> OperationId {
+    let state = book.get(one.slot).map_or_else(|| Arc::clone(&one.state), |entry| entry.state);
+    book.begin(OperationKind::Deleting, state, None)
+}
+
+async fn delete_in_cloud(run: &Run, one: &Doomed) -> Result<()> {
+    let state = run.book().get(one.slot).map_or_else(|| Arc::clone(&one.state), |entry| entry.state);
+    let provider = run.provider_of(&state).await?;
+    let provider =
+        provider.ok_or_else(|| Diagnostic::error("the state holds an unknown in this resource's provider"))?;
+    let context = StepContext { timeout: state.custom_timeouts.delete, ..run.context(&state.urn) };
+    let permit = run.permit().await?;
+    let intent = run.intend(|book| begin(book, one)).await?;
+    let result = steps::within(context.timeout, provider.delete(&context, &state.object())).await;
+    drop(permit);
+    match result {
+        Ok(()) => {
+            // Whatever waits for this delete journals its own intent first, and so waits for this outcome too.
+            run.record(|book| {
+                book.end(intent);
+                one.release(book);
+            });
+            Ok(())
+        }
+        Err(WriteError::Rejected(error)) => {
+            run.record(|book| book.end(intent));
+            Err(error)
+        }
+        Err(unsettled) => Err(unsettled.into_diagnostic()),
+    }
+}
+
+/// Lets go of the entries that rode on a delete which succeeded, and then of those that only they still needed. A rider
+/// whose carrier still stands keeps its intent, as the carrier's delete may have got as far as it.
+fn settle_riders(book: &mut Book, doomed: &[Doomed], progress: &mut [Progress]) {
+    for place in 0..doomed.len() {
+        if let Progress::Riding { carrier, intent } = progress[place] {
+            progress[place] = progress[carrier];
+            if matches!(progress[place], Progress::Deleted) {
+                book.end(intent);
+            }
+        }
+    }
+    let gone = doomed.iter().zip(progress).filter(|(_, progress)| !matches!(progress, Progress::Standing));
+    gone.rev().for_each(|(one, _)| one.release(book));
+}
