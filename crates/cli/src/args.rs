@@ -1,5 +1,6 @@
 //! The command line as a whole, and the flags that every command takes.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
@@ -11,7 +12,7 @@ use crate::unsupported;
 
 /// Deploys Pulumi programs, unchanged.
 #[derive(Parser)]
-#[command(name = "purlin", version, max_term_width = 110)]
+#[command(name = "purlin", version, max_term_width = 110, args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -30,13 +31,14 @@ pub struct GlobalArgs {
     #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
     pub color: ColorChoice,
     /// Never ask a question
-    #[arg(long, global = true, overrides_with = "non_interactive")]
+    #[arg(long, global = true)]
     pub non_interactive: bool,
     /// Show stack names as organization/project/stack
     #[arg(short = 'Q', long, global = true)]
     pub fully_qualify_stack_names: bool,
     /// Show debug messages at any level above 0
     #[arg(short, long, global = true, value_name = "LEVEL", default_value_t = 0, hide_default_value = true)]
+    #[arg(num_args = 0..=1, default_missing_value = "1")]
     pub verbose: u8,
     /// Accepted for Pulumi's sake: messages always go to standard error
     #[arg(long, global = true, hide = true)]
@@ -52,17 +54,39 @@ pub struct GlobalArgs {
 impl Cli {
     /// Parses this process's arguments. `None` means that help or the version was asked for, and printed.
     pub fn from_command_line() -> Result<Option<Self>> {
-        let error = match Self::try_parse() {
+        let words = without_switch_values(Self::command(), std::env::args_os());
+        let error = match Self::try_parse_from(&words) {
             Ok(cli) => return Ok(Some(cli)),
             Err(error) => error,
         };
-        let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        let words: Vec<String> = words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         if let Some(refusal) = unsupported::explain(&error, &Self::command(), &words) {
             return Err(refusal.into());
         }
         let _ = error.print();
         if error.use_stderr() { Err(Failure::Usage) } else { Ok(None) }
     }
+}
+
+/// Pulumi's switches also take a value: `--yes=true` becomes `--yes`, and `--yes=false` is dropped.
+fn without_switch_values(root: clap::Command, words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut path = vec![&root];
+    let mut flags_ended = false;
+    let rewrite = |word: OsString| {
+        flags_ended |= word == "--";
+        let Some(text) = word.to_str().filter(|_| !flags_ended) else { return Some(word) };
+        path.extend(path.last().and_then(|command| command.find_subcommand(text)));
+        let is_switch = |flag: &str| {
+            let mut known = path.iter().flat_map(|command| command.get_arguments());
+            known.any(|arg| arg.get_long() == Some(flag) && matches!(arg.get_action(), clap::ArgAction::SetTrue))
+        };
+        match text.strip_prefix("--").and_then(|flag| flag.split_once('=')).filter(|(flag, _)| is_switch(flag)) {
+            Some((flag, value)) if value.eq_ignore_ascii_case("true") => Some(format!("--{flag}").into()),
+            Some((_, value)) if value.eq_ignore_ascii_case("false") => None,
+            _ => Some(word),
+        }
+    };
+    words.filter_map(rewrite).collect()
 }
 
 #[cfg(test)]
@@ -72,5 +96,12 @@ mod tests {
     #[test]
     fn no_two_flags_clash() {
         Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn switches_take_true_and_false() {
+        let line = "purlin destroy --yes=True --run-program=false --refresh=false --message=true -- --yes=true";
+        let words = without_switch_values(Cli::command(), line.split(' ').map(OsString::from));
+        assert_eq!(words.join(" ".as_ref()), "purlin destroy --yes --refresh=false --message=true -- --yes=true");
     }
 }

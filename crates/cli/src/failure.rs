@@ -9,6 +9,9 @@ use crate::ui;
 /// What commands return. `?` converts a [`Diagnostic`], and any error that converts into one.
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
+/// The exit code after Ctrl-C, as shells give it.
+pub const INTERRUPTED: u8 = 130;
+
 /// Why a command did not succeed.
 #[derive(Debug)]
 pub enum Failure {
@@ -29,7 +32,7 @@ impl Failure {
                 ExitCode::FAILURE
             }
             Self::Usage => ExitCode::from(2),
-            Self::Interrupted => ExitCode::from(130),
+            Self::Interrupted => ExitCode::from(INTERRUPTED),
         }
     }
 }

@@ -3,14 +3,21 @@
 pub mod azure;
 pub mod components;
 pub mod plugin;
+mod table;
 pub mod terraform;
+mod usage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use purlin_model::{Config, Events, Result};
+use purlin_project::Project;
+use purlin_runtime::Launcher;
 use purlin_sandbox::{Part, Running};
+
+pub use self::table::{Packages, list_setting};
+pub use self::usage::{SandboxLink, Usage};
 
 /// What a provider may know about the command that needs it.
 #[derive(Clone)]
@@ -20,12 +27,16 @@ pub struct Wiring {
     /// The folder that holds `Pulumi.yaml`.
     pub project_dir: PathBuf,
     pub project: String,
+    /// All of `Pulumi.yaml`.
+    pub project_file: Project,
     pub stack: String,
     pub config: Config,
     /// For downloads, and for what a provider's process prints.
     pub events: Events,
     /// Present on a sandbox stack, whose providers must reach the sandbox and nothing else.
     pub sandbox: Option<Arc<dyn SandboxAccess>>,
+    /// What starts the program's dynamic providers, or why nothing can.
+    pub launcher: Result<Arc<Launcher>>,
 }
 
 /// A sandbox stack's way to its simulated clouds.

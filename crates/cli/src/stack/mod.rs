@@ -177,7 +177,8 @@ impl Workspace {
         Diagnostic::error("no stack selected").with_help(help)
     }
 
-    async fn choose(&self) -> Result<Stack, Failure> {
+    /// Asks which stack to use, or for the name of a new one, and selects it.
+    pub async fn choose(&self) -> Result<Stack, Failure> {
         let names = self.names().await?;
         let choices: Vec<&str> = names.iter().map(String::as_str).chain(["<a new stack>"]).collect();
         let chosen = if names.is_empty() { None } else { names.get(ui::prompt::select("Which stack?", &choices)?) };

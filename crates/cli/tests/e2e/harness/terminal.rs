@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{Winsize, tcsetwinsize};
+use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
 use super::output::Capture;
 use super::wait_until;
@@ -72,6 +72,12 @@ impl Terminal {
     /// Types `keys`. Enter is `\r` and Ctrl-C is `\x03`.
     pub fn send(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
+    }
+
+    /// Types `keys` once echo is off. A prompt for a secret throws away whatever was typed before that.
+    pub fn send_hidden(&mut self, keys: &str) {
+        wait_until("echo is off", || !tcgetattr(&self.keyboard).unwrap().local_modes.contains(LocalModes::ECHO));
+        self.send(keys);
     }
 
     /// Waits for the command to end.

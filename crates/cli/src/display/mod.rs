@@ -1,0 +1,147 @@
+//! Shows runs. Events are handled on a thread of their own, so a slow terminal never holds up a step.
+
+mod advice;
+pub mod changes;
+mod diff;
+mod markdown;
+mod presenter;
+mod progress;
+mod pulumi;
+pub mod reasons;
+mod report;
+pub mod secrets;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{self, RecvTimeoutError};
+
+use purlin_model::{Config, Event, Events, Mode};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::oneshot;
+
+use self::changes::Record;
+use self::presenter::Presenter;
+pub use self::report::{Detail, details, tree};
+
+/// What goes to standard output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Markdown,
+    /// One JSON document, at the end of a preview.
+    Digest,
+    /// One engine event on each line.
+    Events,
+}
+
+/// How runs are shown.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub format: Format,
+    pub detail: Detail,
+    pub config: bool,
+    pub outputs: bool,
+    pub progress: bool,
+    pub debug: bool,
+    /// The Automation API looks for a program's errors on standard output.
+    pub diagnostics_on_stdout: bool,
+}
+
+/// One pass of the engine: a preview, or the real thing.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub mode: Mode,
+    /// `update`, `refresh`, `destroy` or `import`.
+    pub noun: &'static str,
+    /// `Updating`, and so on.
+    pub doing: &'static str,
+    /// The stack, with its project.
+    pub stack: String,
+    pub simulated: bool,
+    pub config: Config,
+}
+
+enum Message {
+    Event(Event),
+    Begin(Pass),
+    End { succeeded: bool, reply: oneshot::Sender<Record> },
+    Flush(oneshot::Sender<()>),
+    Counts(oneshot::Sender<BTreeMap<String, u64>>),
+    Close(oneshot::Sender<()>),
+}
+
+/// The display of one command.
+#[derive(Clone)]
+pub struct Display(mpsc::Sender<Message>);
+
+impl Display {
+    /// Starts the display. `log` gets every engine event, as JSON.
+    pub fn start(options: Options, log: Option<UnboundedSender<String>>) -> Self {
+        let (sender, messages) = mpsc::channel();
+        std::thread::spawn(move || present(Presenter::new(options, log), &messages));
+        Self(sender)
+    }
+
+    /// Where events go.
+    pub fn events(&self) -> Events {
+        let display = self.clone();
+        Events::new(move |event| display.send(Message::Event(event)))
+    }
+
+    /// Announces a pass.
+    pub fn begin(&self, pass: Pass) {
+        self.send(Message::Begin(pass));
+    }
+
+    /// Prints the pass's report, and returns what it did.
+    pub async fn end(&self, succeeded: bool) -> Record {
+        self.ask(|reply| Message::End { succeeded, reply }).await
+    }
+
+    /// Waits until everything sent so far has been printed.
+    pub async fn flush(&self) {
+        self.ask(Message::Flush).await;
+    }
+
+    /// What the pass has done so far, as Pulumi counts it.
+    pub async fn counts(&self) -> BTreeMap<String, u64> {
+        self.ask(Message::Counts).await
+    }
+
+    /// Prints what is left, and ends the event log.
+    pub async fn close(self) {
+        self.ask(Message::Close).await;
+    }
+
+    fn send(&self, message: Message) {
+        let _ = self.0.send(message);
+    }
+
+    async fn ask<T: Default>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> T {
+        let (reply, answer) = oneshot::channel();
+        self.send(message(reply));
+        answer.await.unwrap_or_default()
+    }
+}
+
+fn present(mut presenter: Presenter, messages: &mpsc::Receiver<Message>) {
+    loop {
+        match messages.recv_timeout(progress::FRAME) {
+            Ok(Message::Event(event)) => presenter.event(&event),
+            Ok(Message::Begin(pass)) => presenter.begin(pass),
+            Ok(Message::End { succeeded, reply }) => _ = reply.send(presenter.end(succeeded)),
+            Ok(Message::Flush(reply)) => _ = reply.send(()),
+            Ok(Message::Counts(reply)) => _ = reply.send(presenter.counts()),
+            Ok(Message::Close(reply)) => {
+                presenter.close();
+                let _ = reply.send(());
+                return;
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+        presenter.tick();
+    }
+}

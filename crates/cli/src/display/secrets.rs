@@ -1,0 +1,66 @@
+//! Teaches the mask every secret that passes by.
+
+use std::collections::HashSet;
+
+use purlin_model::{Config, Event, ResourceState, Value};
+
+use crate::ui::mask;
+
+/// Learns the secrets in a stack's config, and each string inside a secret list or object.
+pub fn learn_config(config: &Config) {
+    for setting in config.0.values().filter(|setting| setting.secret) {
+        mask::learn(&setting.text);
+        if let Ok(json) = serde_json::from_str::<serde_json::Value>(&setting.text) {
+            learn([&Value::from(json).secret()]);
+        }
+    }
+}
+
+/// Learns the secrets in one resource's state.
+pub fn learn_state(state: &ResourceState) {
+    if state.values().any(Value::contains_secret) {
+        learn(state.values().chain([&state.urn.name().into(), &state.id.as_deref().unwrap_or_default().into()]));
+    }
+}
+
+/// Learns the secrets that an event carries.
+pub fn learn_event(event: &Event) {
+    match event {
+        Event::StepStarted(step) | Event::StepFinished(step) | Event::StepFailed(step) => {
+            step.old.iter().chain(&step.new).for_each(|state| learn_state(state));
+        }
+        Event::Outputs { old, new, .. } => learn(old.values().chain(new.values())),
+        Event::StepWaiting { .. } | Event::Diagnostic(_) | Event::Output { .. } => {}
+    }
+}
+
+/// Learns the secrets among values that belong together.
+///
+/// A whole list or object is often marked because of one string in it. Its other strings, such as the names of
+/// things, are not learned if they also stand in the open here.
+pub fn learn<'a>(values: impl IntoIterator<Item = &'a Value>) {
+    let mut strings = Strings::default();
+    values.into_iter().for_each(|value| strings.collect(value, false));
+    strings.marked.iter().chain(strings.enclosed.difference(&strings.open)).for_each(|secret| mask::learn(secret));
+}
+
+#[derive(Default)]
+struct Strings<'a> {
+    marked: HashSet<&'a str>,
+    enclosed: HashSet<&'a str>,
+    open: HashSet<&'a str>,
+}
+
+impl<'a> Strings<'a> {
+    fn collect(&mut self, value: &'a Value, enclosed: bool) {
+        let within = enclosed || value.is_secret();
+        match value.unmarked() {
+            Value::String(text) if value.is_secret() => _ = self.marked.insert(text),
+            Value::String(text) if enclosed => _ = self.enclosed.insert(text),
+            Value::String(text) => _ = self.open.insert(text),
+            Value::Array(items) => items.iter().for_each(|item| self.collect(item, within)),
+            Value::Object(fields) => fields.values().for_each(|field| self.collect(field, within)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Reports of runs that are put together by hand.
+
+use std::sync::Arc;
+
+use purlin_model::json::{Secrets, properties};
+use purlin_model::{
+    Doubt, Mode, Op, PropertyPath, ReplaceCause, ReplaceOrder, Replacement, ResourceKind, ResourceState, Spared, Step,
+    Urn,
+};
+use serde_json::{Value as Json, json};
+
+use super::changes::Record;
+use super::{Detail, advice, markdown, report};
+use crate::ui::{self, Text};
+
+const BRIEF: Detail = Detail { full: false, sames: false, urns: false, secrets: Secrets::Masked };
+const GROUP: &str = "azure-native:resources:ResourceGroup";
+const ACCOUNT: &str = "azure-native:storage:StorageAccount";
+const BUCKET: &str = "aws:s3/bucket:Bucket";
+
+fn urn(kind: &str, name: &str) -> Urn {
+    format!("urn:pulumi:dev::shop::{kind}::{name}").parse().unwrap()
+}
+
+fn root() -> Urn {
+    urn("pulumi:pulumi:Stack", "shop-dev")
+}
+
+/// A step under `parent`. A side that is null does not exist.
+fn step_under(parent: Option<Urn>, op: Op, urn: Urn, old: Json, new: Json) -> Step {
+    let state = |inputs: Json| {
+        (!inputs.is_null()).then(|| {
+            let entry = ResourceState::new(urn.clone(), ResourceKind::Managed);
+            Arc::new(ResourceState {
+                id: Some("id".into()),
+                parent: parent.clone(),
+                inputs: properties(inputs),
+                ..entry
+            })
+        })
+    };
+    Step::new(op, urn.clone(), state(old), state(new))
+}
+
+fn step(op: Op, urn: Urn, old: Json, new: Json) -> Step {
+    step_under(Some(root()), op, urn, old, new)
+}
+
+fn record(steps: impl IntoIterator<Item = Step>) -> Record {
+    let stack = step_under(None, Op::Same, root(), json!({}), json!({}));
+    Record { steps: [stack].into_iter().chain(steps).map(Arc::new).collect(), ..Record::default() }
+}
+
+fn shown(record: &Record) -> String {
+    let advice = advice::on(&record.changes());
+    let lines = report::tree(record, BRIEF).into_iter().chain(advice.iter().map(ui::describe));
+    Text::lines(lines.chain([report::summary(record, Mode::Preview)])).render(false)
+}
+
+fn replacement(order: ReplaceOrder) -> [Step; 2] {
+    let cause = ReplaceCause::Property { path: PropertyPath::of("location"), upstream: vec![urn(GROUP, "main")] };
+    let replacement = Some(Replacement { order, causes: vec![cause] });
+    let (old, new) = (json!({"location": "westus"}), json!({"location": "eastus"}));
+    [
+        Step {
+            replacement: replacement.clone(),
+            ..step(Op::CreateReplacement, urn(ACCOUNT, "logs"), old.clone(), new)
+        },
+        Step { replacement, ..step(Op::DeleteReplaced, urn(ACCOUNT, "logs"), old, Json::Null) },
+    ]
+}
+
+#[test]
+fn changes_stand_under_their_parents() {
+    let site = urn("my:index:Site", "site");
+    let child = |op, name, old, new| {
+        step_under(Some(site.clone()), op, urn(&format!("my:index:Site${BUCKET}"), name), old, new)
+    };
+    insta::assert_snapshot!(shown(&record([
+        step(Op::Same, site.clone(), json!({}), json!({})),
+        child(Op::Update, "pages", json!({"tags": {"tier": "free"}}), json!({"tags": {"tier": "paid", "team": "web"}})),
+        child(Op::Same, "drafts", json!({}), json!({})),
+        child(Op::Create, "images", Json::Null, json!({"acl": "private"})),
+        step(Op::Create, urn("pulumi:providers:aws", "default"), Json::Null, json!({})),
+        step(Op::Create, urn("tls:index:Key", "key"), Json::Null, json!({})),
+    ])));
+}
+
+#[test]
+fn a_replacement_says_why_in_which_order_and_what_is_lost() {
+    insta::assert_snapshot!(shown(&record(replacement(ReplaceOrder::CreateFirst))));
+    assert!(shown(&record(replacement(ReplaceOrder::DeleteFirst))).contains("the old one is deleted first"));
+}
+
+#[test]
+fn half_a_replacement_counts_as_a_delete() {
+    let [_, delete] = replacement(ReplaceOrder::DeleteFirst);
+    assert_eq!(report::summary(&record([delete]), Mode::Apply).render(false), "1 deleted, 1 unchanged");
+}
+
+#[test]
+fn what_is_retained_loses_no_data() {
+    let delete = step(Op::Delete, urn(BUCKET, "kept"), json!({}), Json::Null);
+    insta::assert_snapshot!(shown(&record([Step { spared: Some(Spared::Retained), ..delete }])));
+}
+
+#[test]
+fn a_preview_admits_what_it_cannot_see() {
+    let undeclared = Some(Doubt::Undeclared { unknown: urn(ACCOUNT, "logs") });
+    insta::assert_snapshot!(shown(&record([
+        Step { doubt: undeclared, ..step(Op::Delete, urn(GROUP, "inner"), json!({}), Json::Null) },
+        Step { doubt: Some(Doubt::ProviderUnknown), ..step(Op::Same, urn(GROUP, "other"), json!({}), json!({})) },
+    ])));
+}
+
+#[test]
+fn a_rename_is_offered_only_for_a_single_match() {
+    let inputs = |name: &str, location: &str| json!({"resourceGroupName": format!("{name}1a2b"), "location": location});
+    let delete = |name| step(Op::Delete, urn(GROUP, name), inputs(name, "westus"), Json::Null);
+    let create = |name, location| step(Op::Create, urn(GROUP, name), Json::Null, inputs(name, location));
+    insta::assert_snapshot!(shown(&record([delete("old"), create("new one", "westus")])));
+    assert!(!shown(&record([delete("old"), create("new", "eastus")])).contains("renamed"));
+    assert!(!shown(&record([delete("old"), create("a", "westus"), create("b", "westus")])).contains("renamed"));
+}
+
+#[test]
+fn names_and_values_stay_text() {
+    let name = "a\u{1b}[2J\n# `b`";
+    let record = record([step(Op::Update, urn(GROUP, name), json!({"k": "x"}), json!({"k": "\u{1b}]0;```"}))]);
+    insta::assert_snapshot!(shown(&record));
+    insta::assert_snapshot!(markdown::render("shop/dev", &record, &[], BRIEF, true));
+}

@@ -1,0 +1,206 @@
+//! A command that runs the engine: the preview, the question, and then the real thing.
+
+pub mod args;
+mod event_log;
+mod guard;
+mod history;
+mod interrupt;
+mod plan;
+pub mod program;
+mod references;
+mod session;
+mod watch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use purlin_engine::{Approval, Import, Options};
+use purlin_model::Diagnostic;
+use purlin_state::Locked;
+
+use self::args::RunArgs;
+use self::event_log::EventLog;
+use self::guard::Guard;
+use self::plan::Plan;
+use self::session::Session;
+use crate::context::Context;
+use crate::display::changes::Record;
+use crate::display::{self, Detail, Display, Format};
+use crate::failure::Result;
+use crate::stack::{Stack, Workspace};
+use crate::ui::{self, Text};
+
+/// What a command wants from the engine.
+pub struct Request {
+    pub goal: Goal,
+    pub stages: Stages,
+    pub args: RunArgs,
+    pub format: Format,
+    /// The part of the engine's options that comes from flags.
+    pub options: Options,
+    /// Whether to read every resource first. `None` leaves it to the project.
+    pub refresh: Option<bool>,
+    pub expect_no_changes: bool,
+    pub plan: Option<PlanFile>,
+}
+
+/// What a run is for.
+#[derive(Clone)]
+pub enum Goal {
+    Update,
+    Refresh { run_program: bool },
+    Destroy { run_program: bool },
+    Import(Vec<Import>),
+}
+
+/// Which passes there are, and whether a question comes between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stages {
+    Preview,
+    PreviewAskAndApply,
+    PreviewAndApply,
+    Apply,
+}
+
+/// What to do with a plan file.
+pub enum PlanFile {
+    Save(PathBuf),
+    Follow(PathBuf),
+}
+
+impl Goal {
+    /// Its name as a noun, and what is said while it runs.
+    fn words(&self) -> (&'static str, &'static str) {
+        match self {
+            Self::Update => ("update", "Updating"),
+            Self::Refresh { .. } => ("refresh", "Refreshing"),
+            Self::Destroy { .. } => ("destroy", "Destroying"),
+            Self::Import(_) => ("import", "Importing into"),
+        }
+    }
+
+    fn runs_program(&self) -> bool {
+        matches!(self, Self::Update | Self::Refresh { run_program: true } | Self::Destroy { run_program: true })
+    }
+}
+
+impl Request {
+    /// A request with no options of its own.
+    pub fn new(goal: Goal, stages: Stages, args: RunArgs) -> Self {
+        let format = if args.display.json { Format::Events } else { Format::Text };
+        let options = Options::default();
+        Self { goal, stages, args, format, options, refresh: Some(false), expect_no_changes: false, plan: None }
+    }
+
+    /// Runs it, and returns the stack that it ran on.
+    pub async fn run(mut self, context: &Context) -> Result<(Workspace, Stack)> {
+        let workspace = Workspace::open(context)?;
+        workspace.require_project()?;
+        let stack = match self.args.sandbox {
+            true => workspace.sandbox_stack(self.args.stack.name()).await?,
+            false => workspace.stack_or_ask(self.args.stack.name()).await?,
+        };
+        let stack = stack.with_config_file(self.args.config_file.clone());
+        // The working folder is about to become the program's.
+        if let Some(PlanFile::Save(path) | PlanFile::Follow(path)) = &mut self.plan {
+            *path = context.cwd.join(&*path);
+        }
+
+        let log = self.args.display.event_log.as_deref().map(EventLog::open).transpose()?;
+        let display =
+            Display::start(self.args.display.options(context, self.format), log.as_ref().map(EventLog::sender));
+        let result = self.run_locked(&workspace, &stack, &display).await;
+        display.close().await;
+        let logged = match log {
+            Some(log) => log.close().await,
+            None => Ok(()),
+        };
+        result.and(logged.map_err(Into::into)).map(|()| (workspace, stack))
+    }
+
+    /// The lock is held from before the preview, so that the state that is confirmed is the state that is changed.
+    async fn run_locked(&self, workspace: &Workspace, stack: &Stack, display: &Display) -> Result {
+        let mut lock = match self.stages {
+            Stages::Preview => None,
+            _ => Some(stack.backend.lock(&stack.id).await?),
+        };
+        let result = self.run_stages(workspace, stack, display, &mut lock).await;
+        if let Some(unused) = lock {
+            unused.release().await;
+        }
+        result
+    }
+
+    async fn run_stages(
+        &self,
+        workspace: &Workspace,
+        stack: &Stack,
+        display: &Display,
+        lock: &mut Option<Locked>,
+    ) -> Result {
+        let mut session = Session::open(self, workspace, stack, display, lock.as_mut()).await?;
+        let plan = match &self.plan {
+            Some(PlanFile::Follow(path)) => Some(Arc::new(Plan::load(path, &stack.id, &*session.key).await?)),
+            _ => None,
+        };
+        if let Some(plan) = &plan {
+            session.options.seed = plan.seed;
+        }
+        interrupt::watch(session.stop.clone());
+
+        let mut approval = plan.clone().map(|plan| plan as Arc<dyn Approval>);
+        if self.stages != Stages::Apply {
+            let preview = session.preview().await?;
+            self.review(&session, &preview, plan.as_deref()).await?;
+            approval = approval.or_else(|| Some(Arc::new(Guard::new(&preview, display.clone(), session.stop.clone()))));
+        }
+        let Some(lock) = lock.take() else { return Ok(()) };
+        let record = session.apply(lock, approval).await?;
+        self.check_expectation(&record, "occurred")
+    }
+
+    /// Everything that stands between a preview and the changes.
+    async fn review(&self, session: &Session<'_>, preview: &Record, plan: Option<&Plan>) -> Result {
+        self.check_expectation(preview, "were proposed")?;
+        if let Some(plan) = plan {
+            Diagnostic::fail_on(preview.steps.iter().filter_map(|step| plan.admit(step).err()))?;
+        }
+        if let Some(PlanFile::Save(path)) = &self.plan {
+            Plan::of(preview, session.options.seed).save(path, &session.stack.id, &*session.key).await?;
+            ui::note(format!("The plan is in {}. `purlin up --plan` with that file keeps to it.", path.display()));
+        }
+        if self.stages == Stages::Preview {
+            return Ok(());
+        }
+        if preview.changes_resources() {
+            session.key.prepare();
+        }
+        if self.stages == Stages::PreviewAskAndApply {
+            self.confirm(session, preview).await?;
+        }
+        Ok(())
+    }
+
+    async fn confirm(&self, session: &Session<'_>, preview: &Record) -> Result {
+        let question = format!("Go ahead with this {}? [y]es, [N]o, [d]etails", self.goal.words().0);
+        ui::note("");
+        loop {
+            match interrupt::ask(&session.stop, question.clone()).await?.as_str() {
+                "y" | "yes" => return Ok(()),
+                "" | "n" | "no" => return Err(Diagnostic::error("not confirmed, so nothing was changed").into()),
+                "d" | "details" => {
+                    let tree = display::tree(preview, Detail { full: true, ..session.shown.detail });
+                    ui::note(Text::from("\n").then(Text::lines(tree)).then("\n"));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn check_expectation(&self, record: &Record, verb: &str) -> Result {
+        if self.expect_no_changes && record.changes_resources() {
+            return Err(Diagnostic::error(format!("no changes were expected but changes {verb}")).into());
+        }
+        Ok(())
+    }
+}
