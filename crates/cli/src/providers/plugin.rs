@@ -2,11 +2,29 @@
 
 use std::sync::Arc;
 
-use purlin_model::{Diagnostic, PackageSource, Result};
+use purlin_model::{Event, Events, PackageSource, Result};
+use purlin_plugin::{HostSettings, PluginHost};
 
 use super::Wiring;
+use crate::ui;
 
 /// Called once for each command, when the first of these packages is needed.
-pub async fn source(_wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    Err(Diagnostic::error("this build of purlin lacks Pulumi's plugins"))
+pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
+    Ok(Arc::new(PluginHost::new(HostSettings {
+        home: wiring.home.clone(),
+        root: wiring.project_dir.clone(),
+        project: wiring.project.clone(),
+        config: wiring.config.clone(),
+        program: wiring.launcher.clone().ok(),
+        events: wiring.events.clone(),
+    })))
+}
+
+/// For commands that run no stack: prints what a download or a plugin has to say.
+pub fn notes() -> Events {
+    Events::new(|event| match event {
+        Event::Output { line, .. } => ui::note(line),
+        Event::Diagnostic(diagnostic) => ui::diagnostic(&diagnostic),
+        _ => {}
+    })
 }

@@ -1,7 +1,7 @@
 //! Finding the plugin for a package.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -29,8 +29,7 @@ pub struct HostSettings {
     pub config: Config,
     /// The project's program, in whose environment its dynamic providers run.
     pub program: Option<Arc<Launcher>>,
-    /// Variables for plugins, on top of purlin's own.
-    pub env: Vec<(OsString, OsString)>,
+    
     pub events: Events,
 }
 
@@ -83,7 +82,7 @@ impl Plugin {
             Origin::Source(source) => source.plugin(&settings.events).await?,
             Origin::Dynamic(program) => program.dynamic_provider(&settings.events).await?,
         };
-        command.current_dir(settings.directory()).envs(settings.env.iter().cloned());
+        command.current_dir(settings.directory());
         command.env("PULUMI_PROJECT", &settings.project).env("PULUMI_NODEJS_PROJECT", &settings.project);
         Ok(command)
     }
@@ -113,10 +112,7 @@ impl PluginHost {
         Ok(connection.answer("give its schema", connection.client().get_schema(request).await).await?.schema)
     }
 
-    /// Makes sure that the plugin for a package is at hand, downloading it if need be.
-    pub async fn provide(&self, spec: &PackageSpec) -> Result<()> {
-        self.plugin(spec).await?.command().await.map(drop)
-    }
+    
 
     async fn plugin(&self, spec: &PackageSpec) -> Result<Plugin> {
         let base = PackageSpec { parameterization: None, ..spec.clone() };
