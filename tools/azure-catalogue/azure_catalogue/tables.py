@@ -65,6 +65,7 @@ class Tables:
         self.resets = Table[dict[str, Any]]("lifecycle.toml [resets]", lifecycle["resets"])
         self.secret = _set(fields, "fields.toml", "secret")
         self.never_returned = _set(fields, "fields.toml", "never_returned")
+        self.read_elsewhere = _set(fields, "fields.toml", "read_elsewhere")
         self.places = Table[str]("fields.toml [places]", fields["places"])
 
     def unused(self) -> list[str]:

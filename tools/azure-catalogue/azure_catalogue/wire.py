@@ -49,13 +49,13 @@ def items(value: Value) -> Value:
     return tuple(View(view.client, view.shape.item) for view in value if view.shape.item)
 
 
-def _is_listed(slots: list[Slot], table: Table[bool]) -> bool:
+def is_listed(slots: list[Slot], table: Table[bool]) -> bool:
     return table.get(*(key for slot in slots for key in slot.table_keys())) is not None
 
 
 def is_secret(slots: list[Slot], tables: Tables) -> bool:
-    return _is_listed([it for it in slots if it.field.shape.kind not in ("boolean", "enum", "model")], tables.secret)
+    return is_listed([it for it in slots if it.field.shape.kind not in ("boolean", "enum", "model")], tables.secret)
 
 
 def is_never_returned(slots: list[Slot], tables: Tables) -> bool:
-    return _is_listed(slots, tables.never_returned) or any(slot.field.access == "write_only" for slot in slots)
+    return is_listed(slots, tables.never_returned) or any(slot.field.access == "write_only" for slot in slots)

@@ -128,7 +128,7 @@ def tables(operations=ROUTED, secret="", places="", replace="", resets=""):
         "sources.toml": '[[sdks]]\nversion = "3.0.0"\n[namespaces]\nfarm = []\n',
         "operations/farm.toml": operations,
         "names.toml": "",
-        "fields.toml": f"secret = [{secret}]\nnever_returned = []\n[places]\n{places}",
+        "fields.toml": f"secret = [{secret}]\nnever_returned = []\nread_elsewhere = []\n[places]\n{places}",
         "lifecycle.toml": "no_default_location = []\nalways_exists = []\n[changes_in_place]\n"
         f"[replace_on_change]\n{replace}\n[resets]\n{resets}",
     }
