@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use purlin_sandbox::azure::{Effect, Fault, Simulator};
+use purlin_sandbox::{Launcher, Part, Sandbox, Status};
 use serde_json::{Value, json};
 
 use crate::client::{Answer, Azure, GROUP, id};
@@ -59,4 +60,16 @@ async fn a_damaged_or_newer_file_is_refused_and_left_alone() {
         assert!(error.to_string().contains(reason), "{error}");
         assert_eq!(std::fs::read_to_string(&file).unwrap(), content);
     }
+}
+
+#[test]
+fn the_files_of_a_part_in_format_1_say_where_it_runs_only_while_its_lock_is_held() {
+    let home = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/home-1");
+    let sandbox = Sandbox::new(&home, Launcher::current().unwrap());
+    let Status::Stopped(Some(kept)) = sandbox.status(Part::Azure).unwrap() else { panic!("expected stopped data") };
+
+    let lock = std::fs::File::open(home.join("sandbox/azure/alive.lock")).unwrap();
+    lock.lock().unwrap();
+    let Status::Running(running) = sandbox.status(Part::Azure).unwrap() else { panic!("expected a running part") };
+    assert_eq!((running.endpoint.as_str(), running.pid, running.generation), ("http://127.0.0.1:24680", 4242, kept));
 }
