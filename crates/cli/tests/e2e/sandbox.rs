@@ -11,20 +11,21 @@ use serde_json::{Value, json};
 use crate::harness::{Lab, wait_until};
 
 /// The Azure part of a lab's sandbox, seen from outside purlin.
-pub struct Azure {
+pub(crate) struct Azure {
     /// `http://127.0.0.1:PORT`
     pub endpoint: String,
 }
 
+#[allow(dead_code, reason = "for the tests of other modules")]
 impl Azure {
     /// Starts the part, unless it is running.
-    pub fn start(lab: &Lab) -> Self {
+    pub(crate) fn start(lab: &Lab) -> Self {
         lab.ok("sandbox start azure");
         Self { endpoint: lab.ok("sandbox env --json").json()["ARM_METADATA_HOSTNAME"].as_str().unwrap().to_owned() }
     }
 
     /// Sends one request to a path with no query, and returns the first reply's status and JSON.
-    pub fn send(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+    pub(crate) fn send(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let mut stream = TcpStream::connect(self.endpoint.trim_start_matches("http://")).unwrap();
         let headers = format!("Authorization: Bearer test\r\nContent-Length: {}\r\n", body.len());
@@ -38,40 +39,40 @@ impl Azure {
 
     /// Sends a request that must be accepted. An operation that it starts is over by the next request.
     #[track_caller]
-    pub fn ok(&self, method: &str, path: &str, body: &Value) -> Value {
+    pub(crate) fn ok(&self, method: &str, path: &str, body: &Value) -> Value {
         let (status, reply) = self.send(method, path, body);
         assert!(status < 300, "{method} {path}: {status} {reply}");
         reply
     }
 
-    pub fn inject(&self, fault: Fault) {
+    pub(crate) fn inject(&self, fault: Fault) {
         self.ok("POST", "/sandbox/faults", &json!(fault));
     }
 
-    pub fn clear_faults(&self) {
+    pub(crate) fn clear_faults(&self) {
         self.ok("DELETE", "/sandbox/faults", &Value::Null);
     }
 
     /// Changes some settings, such as `{"pageSize": 2}`.
-    pub fn configure(&self, settings: &Value) {
+    pub(crate) fn configure(&self, settings: &Value) {
         self.ok("PATCH", "/sandbox/settings", settings);
     }
 
-    pub fn requests(&self) -> Vec<LoggedRequest> {
+    pub(crate) fn requests(&self) -> Vec<LoggedRequest> {
         serde_json::from_value(self.ok("GET", "/sandbox/requests", &Value::Null)).unwrap()
     }
 
-    pub fn clear_requests(&self) {
+    pub(crate) fn clear_requests(&self) {
         self.ok("DELETE", "/sandbox/requests", &Value::Null);
     }
 
     /// Every resource and resource group.
-    pub fn objects(&self) -> Vec<Value> {
+    pub(crate) fn objects(&self) -> Vec<Value> {
         serde_json::from_value(self.ok("GET", "/sandbox/objects", &Value::Null)).unwrap()
     }
 
     /// The objects of one type, such as `Microsoft.Storage/storageAccounts`.
-    pub fn of_type(&self, resource_type: &str) -> Vec<Value> {
+    pub(crate) fn of_type(&self, resource_type: &str) -> Vec<Value> {
         self.objects().into_iter().filter(|object| object["type"] == resource_type).collect()
     }
 }
