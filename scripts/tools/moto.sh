@@ -6,6 +6,6 @@ home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/mo
 packages=("moto[server]==5.2.7")
 
 [[ "$(cat "$home/installed" 2>/dev/null)" == "${packages[*]}" ]] && exit 0
-uv venv --quiet --clear "$home"
+uv venv --quiet --clear --no-project "$home"
 uv pip install --quiet --python "$home/bin/python" "${packages[@]}"
 echo "${packages[*]}" >"$home/installed"

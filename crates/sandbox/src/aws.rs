@@ -1,5 +1,83 @@
-//! The AWS part.
+//! The AWS part: moto, behind a thin layer of ours that runs in moto's own interpreter.
 
-use crate::part::Driver;
+use std::io::{BufRead, BufReader};
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
-pub(crate) const DRIVER: Option<&dyn Driver> = None;
+use async_trait::async_trait;
+use purlin_process::{Lines, describe_exit};
+use tokio::net::TcpListener;
+
+use crate::part::{Driver, Env, Serving};
+use crate::{Error, Part};
+
+pub(crate) const DRIVER: Option<&dyn Driver> = Some(&Moto);
+
+const PROGRAM: &str = "moto_server";
+const LAYER: [(&str, &str); 3] = [
+    ("purlin_moto.py", include_str!("aws/purlin_moto.py")),
+    ("moto_gaps.py", include_str!("aws/moto_gaps.py")),
+    ("eks_extras.py", include_str!("aws/eks_extras.py")),
+];
+
+struct Moto;
+
+#[async_trait]
+impl Driver for Moto {
+    fn keeps_data(&self) -> bool {
+        false
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        interpreter().map(drop)
+    }
+
+    fn env(&self, endpoint: &str) -> Env {
+        let variables = [
+            ("AWS_ENDPOINT_URL", endpoint),
+            ("AWS_ACCESS_KEY_ID", "sandbox"),
+            ("AWS_SECRET_ACCESS_KEY", "sandbox"),
+            ("AWS_REGION", "us-east-1"),
+            ("AWS_DEFAULT_REGION", "us-east-1"),
+        ];
+        variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
+    }
+
+    async fn start(&self, listener: TcpListener, data: &Path) -> Result<Serving, Error> {
+        for (name, source) in LAYER {
+            fs_err::write(data.join(name), source)?;
+        }
+        // The bound socket is handed over as standard input, so the port is never free for another program to take.
+        let socket = listener.into_std()?;
+        socket.set_nonblocking(false)?;
+        let mut command = purlin_process::command(interpreter()?);
+        command.arg("-B").arg(data.join(LAYER[0].0)).stdin(OwnedFd::from(socket)).stderr(Stdio::inherit());
+        let mut moto = purlin_process::spawn(&mut command)?;
+
+        let is_ready = match moto.stdout.take() {
+            Some(stdout) => Lines::new(stdout).next().await.is_some(),
+            None => false,
+        };
+        let ended = async move {
+            let how = moto.wait().await.map_or_else(|error| error.to_string(), describe_exit);
+            Error::Io(std::io::Error::other(format!("moto {how}")))
+        };
+        if is_ready { Ok(Box::pin(async { Err(ended.await) })) } else { Err(ended.await) }
+    }
+}
+
+/// The Python that moto is installed for: the one that its script names, or else the one beside the script.
+fn interpreter() -> Result<PathBuf, Error> {
+    let script = which::which(PROGRAM).ok().and_then(|script| script.canonicalize().ok());
+    let script = script.ok_or_else(|| Error::MissingProgram {
+        part: Part::Aws,
+        program: PROGRAM.to_owned(),
+        install: "pipx install 'moto[server]==5.2.7'".to_owned(),
+    })?;
+    let mut first_line = String::new();
+    BufReader::new(fs_err::File::open(&script)?).read_line(&mut first_line)?;
+    let named =
+        first_line.strip_prefix("#!").and_then(|line| line.split_whitespace().find(|word| word.contains("python")));
+    Ok(named.map_or_else(|| script.with_file_name("python3"), PathBuf::from))
+}
