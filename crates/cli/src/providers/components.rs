@@ -2,11 +2,28 @@
 
 use std::sync::Arc;
 
-use purlin_model::{Diagnostic, PackageSource, Result};
+use async_trait::async_trait;
+use purlin_components::{Awsx, Settings};
+use purlin_model::{Diagnostic, Package, PackageSource, PackageSpec, Result};
 
 use super::Wiring;
 
 /// Called once for each command, when the first of these packages is needed.
-pub async fn source(_wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    Err(Diagnostic::error("this build of purlin lacks built-in components"))
+pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
+    let image_builder = std::env::var("PURLIN_IMAGE_BUILDER").ok().filter(|name| !name.is_empty());
+    Ok(Arc::new(Components(Awsx::new(Settings { image_builder, sandbox: wiring.sandbox.is_some() }))))
+}
+
+struct Components(Awsx);
+
+#[async_trait]
+impl PackageSource for Components {
+    async fn load(&self, spec: &PackageSpec) -> Result<Arc<dyn Package>> {
+        match spec.package_name() {
+            "awsx" => Ok(Arc::new(self.0.clone())),
+            other => Err(Diagnostic::error(format!("purlin has no built-in `{other}` package")).with_help(format!(
+                "to use Pulumi's plugin, run `purlin config set --path purlin:providers.{other} plugin`"
+            ))),
+        }
+    }
 }

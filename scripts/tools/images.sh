@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# buildah, and a registry for it to push to. The registry is Debian's, unpacked and not installed.
+set -euo pipefail
+
+home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/images"
+buildah=buildah=1.43.0
+
+[[ "$(cat "$home/installed" 2>/dev/null)" == "$buildah" ]] && exit 0
+rm -rf "$home"
+micromamba create --quiet --yes --prefix "$home/env" --channel conda-forge "$buildah"
+
+# Package lists of its own, so that this needs no root.
+mkdir -p "$home/apt/lists/partial" "$home/apt/cache"
+apt=(apt-get --quiet=2 -o "Dir::State::Lists=$home/apt/lists" -o "Dir::Cache=$home/apt/cache")
+"${apt[@]}" update
+(cd "$home/apt" && "${apt[@]}" download docker-registry)
+dpkg-deb --extract "$home"/apt/docker-registry_*.deb "$home/registry"
+rm -rf "$home/apt"
+echo "$buildah" >"$home/installed"
