@@ -211,8 +211,14 @@ impl Locked {
         self.writer.commit(base, records.map_err(json::unencodable)?).await.map_err(errors::as_holder)
     }
 
+    /// Writes the checkpoint that takes the place of this run's journal.
+    pub(crate) async fn fold(&mut self, state: State) -> Result<()> {
+        self.view.leftovers.runs.push(self.writer.run());
+        self.write(state).await
+    }
+
     /// Writes the checkpoint, provided that it is still the one that this process last saw.
-    pub(crate) async fn write(&mut self, state: State) -> Result<()> {
+    async fn write(&mut self, state: State) -> Result<()> {
         if self.try_write(state).await? {
             return Ok(());
         }
@@ -233,7 +239,7 @@ impl Locked {
             let version = concat!("purlin ", env!("CARGO_PKG_VERSION")).to_owned();
             state.manifest = Some(Manifest { time: Timestamp::now(), version });
         }
-        let plain = format::encode_checkpoint(&self.stack, &state, self.writer.run(), &self.view.leftovers.runs)?;
+        let plain = format::encode_checkpoint(&self.stack, &state, &self.view.leftovers.runs)?;
         let bytes = Bytes::from(compression.pack(plain).map_err(json::unencodable)?);
         self.set_leftovers_aside().await?;
         if self.view.file.is_some() {

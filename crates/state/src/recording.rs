@@ -224,7 +224,7 @@ impl Recorder {
     async fn finish(mut self, update: Option<&Update>) -> Result<Finished> {
         let mut state = self.draft.into_state();
         if self.changed {
-            if let Err(error) = self.locked.write(state).await {
+            if let Err(error) = self.locked.fold(state).await {
                 self.locked.abandon().await;
                 return Err(not_folded(&error, &self.unsaved));
             }

@@ -122,7 +122,11 @@ impl Backend {
     /// Breaks every lock on a stack, and returns them. A purlin that held one can begin no further step.
     pub async fn cancel(&self, stack: &StackId) -> Result<(Vec<Lock>, Vec<Diagnostic>)> {
         let locks = self.locks(stack).await?;
-        let mut locked = Locked::acquire(self, stack, Manner::Forced).await?;
+        let mut locked = match Locked::acquire(self, stack, Manner::Forced).await {
+            // A holder that was just then ending may have removed our lease for its own.
+            Err(error) if error == errors::lost_lock() => Locked::acquire(self, stack, Manner::Forced).await?,
+            result => result?,
+        };
         let result = locked.require_stack().map(|()| (locks, locked.take_warnings()));
         locked.release().await;
         result

@@ -56,9 +56,10 @@ struct Checkpoint<'a> {
 #[derive(Serialize, Deserialize)]
 struct Stamp {
     version: u32,
-    /// The run that wrote it. This makes no two checkpoints alike.
-    writer: Token,
-    /// The other runs whose journals it accounts for.
+    /// Makes no two checkpoints alike, so that a write on condition of an earlier one always fails.
+    #[serde(skip_deserializing, default = "Token::fresh")]
+    nonce: Token,
+    /// The runs whose journals it accounts for.
     folded: Vec<Token>,
     resources: usize,
     checksum: u32,
@@ -90,13 +91,13 @@ impl From<serde_json::Error> for Unreadable {
     }
 }
 
-pub(crate) fn encode_checkpoint(stack: &StackId, state: &State, writer: Token, folded: &[Token]) -> Result<Vec<u8>> {
+pub(crate) fn encode_checkpoint(stack: &StackId, state: &State, folded: &[Token]) -> Result<Vec<u8>> {
     let other = Cow::Borrowed(&state.kept.checkpoint);
     let checkpoint = Checkpoint { stack: stack.to_string(), latest: Some(Deployment::of(state)), other };
     let checkpoint = serde_json::value::to_raw_value(&checkpoint).map_err(json::unencodable)?;
     let stamp = Stamp {
         version: STAMP_FORMAT,
-        writer,
+        nonce: Token::fresh(),
         folded: folded.to_vec(),
         resources: state.snapshot.resources.len(),
         checksum: crc32fast::hash(checkpoint.get().as_bytes()),
@@ -119,7 +120,7 @@ pub(crate) fn decode_checkpoint(stored: &[u8]) -> Result<Decoded, Unreadable> {
     let body = envelope.checkpoint.ok_or_else(|| Unreadable::Damaged("it has no `checkpoint`".into()))?;
     let stamp = envelope.purlin.take();
     let state = state_of(envelope)?;
-    let Some(mut stamp) = stamp else { return Ok(Decoded { state, folded: Vec::new(), edited: false }) };
+    let Some(stamp) = stamp else { return Ok(Decoded { state, folded: Vec::new(), edited: false }) };
     if stamp.version != STAMP_FORMAT {
         return Err(Unreadable::Unsupported(format!("its stamp has format {}, from a newer purlin", stamp.version)));
     }
@@ -129,7 +130,6 @@ pub(crate) fn decode_checkpoint(stored: &[u8]) -> Result<Decoded, Unreadable> {
             "it was edited, and holds {found} of the {written} resources that were saved"
         )));
     }
-    stamp.folded.push(stamp.writer);
     Ok(Decoded { state, folded: stamp.folded, edited: stamp.checksum != crc32fast::hash(body.get().as_bytes()) })
 }
 
