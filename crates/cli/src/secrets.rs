@@ -1,14 +1,16 @@
 //! Opening a stack's secrets provider.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use purlin_model::{Cipher, Crypter, Diagnostic, Result};
-use purlin_project::{Keyring, PassphraseRequest, SANDBOX_SALT, SecretsSettings, StackFile};
+use purlin_project::{Key, Keyring, PassphraseRequest, SANDBOX_SALT, SecretsSettings, StackFile};
+use purlin_remote::{KeyService, Variables};
 use serde_json::{Value as Json, json};
+use tokio::sync::OnceCell;
 
 use crate::failure::Failure;
-use crate::ui;
+use crate::{backend, ui};
 
 const PASSPHRASE: &str = "passphrase";
 const CLOUD: &str = "cloud";
@@ -54,7 +56,13 @@ pub fn ask(request: PassphraseRequest) -> Result<String> {
 /// The way to the key of a stack with these settings. Nothing is derived, asked or refused until it is unlocked.
 pub fn crypter(settings: &SecretsSettings, passphrase: Passphrase) -> Arc<dyn Crypter> {
     match (key_service(settings.provider.as_deref()), &settings.salt) {
-        (Some(url), _) => Arc::new(Unavailable(unsupported(url))),
+        (Some(url), _) => match &settings.encrypted_key {
+            Some(encrypted_key) => Wrapped::shared(url, encrypted_key),
+            None => Arc::new(Unavailable(
+                Diagnostic::error("the stack has secrets, but no `encryptedkey` to decrypt them with")
+                    .with_help("restore that line of the stack's config file from version control"),
+            )),
+        },
         (None, Some(salt)) => passphrase.keyring().crypter(salt),
         (None, None) => Arc::new(Unavailable(
             Diagnostic::error("the stack has secrets, but no `encryptionsalt` to decrypt them with")
@@ -77,7 +85,10 @@ pub async fn create(provider: Option<&str>, passphrase: Passphrase) -> Result<Se
             return Err(Diagnostic::error("a sandbox stack cannot use a cloud's key service")
                 .with_help("leave out `--secrets-provider`"));
         }
-        (Some(url), Passphrase::Users) => return Err(unsupported(url)),
+        (Some(url), Passphrase::Users) => {
+            let encrypted_key = open_key_service(url).await?.generate().await?;
+            return Ok(SecretsSettings { provider: Some(url.into()), encrypted_key: Some(encrypted_key), salt: None });
+        }
         (None, Passphrase::Users) => passphrase.keyring().new_salt().await?,
         (None, Passphrase::Sandbox) => SANDBOX_SALT.to_owned(),
     };
@@ -137,9 +148,42 @@ fn key_service(provider: Option<&str>) -> Option<&str> {
     provider.filter(|provider| !matches!(*provider, "" | "default" | PASSPHRASE))
 }
 
-fn unsupported(url: &str) -> Diagnostic {
-    let scheme = url.split("://").next().unwrap_or(url);
-    Diagnostic::error(format!("the secrets provider `{scheme}` is not supported")).with_help("use `passphrase`")
+/// A key that a cloud's key service unwraps when it is first needed.
+struct Wrapped {
+    url: String,
+    encrypted_key: String,
+    key: OnceCell<Result<Arc<Key>>>,
+}
+
+impl Wrapped {
+    /// One for each key in a process, so that the service is asked once.
+    fn shared(url: &str, encrypted_key: &str) -> Arc<Self> {
+        static KNOWN: Mutex<Vec<Arc<Wrapped>>> = Mutex::new(Vec::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known.iter().find(|known| known.url == url && known.encrypted_key == encrypted_key) {
+            return found.clone();
+        }
+        let new = Arc::new(Self { url: url.into(), encrypted_key: encrypted_key.into(), key: OnceCell::new() });
+        known.push(new.clone());
+        new
+    }
+}
+
+#[async_trait]
+impl Crypter for Wrapped {
+    async fn unlock(&self) -> Result<Arc<dyn Cipher>> {
+        let unwrap = async {
+            let bytes = open_key_service(&self.url).await?.decrypt(&self.encrypted_key).await?;
+            Key::new(&bytes).map(Arc::new)
+        };
+        Ok(self.key.get_or_init(|| unwrap).await.clone()?)
+    }
+}
+
+/// Pulumi's variable lets one machine reach the same key by another URL, with another profile, say.
+async fn open_key_service(url: &str) -> Result<KeyService> {
+    let other_url = backend::variable("PULUMI_CLOUD_SECRET_OVERRIDE");
+    KeyService::open(other_url.as_deref().unwrap_or(url), &Variables::of_process()).await
 }
 
 /// A key that cannot be had, which matters only to a stack that has secrets.

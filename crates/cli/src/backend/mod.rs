@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use purlin_model::{Diagnostic, Result};
+use purlin_remote::Variables;
 use purlin_state::store::{LocalStore, Store};
 use purlin_state::{Backend, Options};
 
@@ -34,7 +35,7 @@ pub async fn open(url: &str) -> Result<Backend> {
     let store: Arc<dyn Store> = match folder(url)? {
         Some(folder) => Arc::new(LocalStore::new(folder)),
         None if is_hosted(url) => return Err(hosted(url)),
-        None => return Err(Diagnostic::error("only `file://` backends are supported")),
+        None => purlin_remote::open_store(url, &Variables::of_process()).await?,
     };
     Backend::open(store, Options::from_env(variable)?).await
 }

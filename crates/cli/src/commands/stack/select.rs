@@ -23,7 +23,7 @@ pub struct Args {
 pub async fn run(args: Args, workspace: &Workspace, flag: Option<&str>) -> Result {
     let Some(name) = one_name(args.name.as_deref(), flag)? else {
         if ui::is_interactive() {
-            return workspace.stack_or_ask(None).await.map(drop);
+            return workspace.choose().await.map(drop);
         }
         return Err(Diagnostic::error("missing stack name").with_help("run `purlin stack select NAME`").into());
     };
