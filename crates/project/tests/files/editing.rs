@@ -16,7 +16,7 @@ fn edited(name: &str, before: impl AsRef<[u8]>, changes: &[(&str, Option<Node>)]
     let outcome = StackFile::read(&file, "demo").unwrap().edit(|edit| {
         changes.iter().try_for_each(|(at, value)| match value {
             Some(value) => edit.set(&path(at), value.clone()),
-            None => Ok(assert!(edit.remove(&path(at)), "{at} is not set")),
+            None => edit.remove(&path(at)).then_some(()).ok_or_else(|| panic!("{at} is not set")),
         })
     });
     let after = fs_err::read(&file).unwrap();

@@ -62,7 +62,7 @@ async fn mistakes_name_their_line_and_the_fix() {
         ("config: a\nstackConfigDir: b\n", ""),
         ("backend: file://x\n", ""),
         ("options: {refresh: never}\n", ""),
-        ("plugins:\n  providers:\n    - {name: a, path: b}\n", ""),
+        ("plugins:\n  analyzers:\n    - {name: a, path: b}\n", ""),
         ("", "environment:\n  - shared\n"),
         ("", "confg:\n  a: 1\naws:region: x\n"),
         ("", "config:\n  a: 1\n  demo:a: 2\n"),

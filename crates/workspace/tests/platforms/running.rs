@@ -82,5 +82,12 @@ async fn a_hook_gets_outputs_as_text_and_says_how_it_failed() {
     assert_eq!(printed, ["a; echo $(id) [80]", r#"{"host-name":"a; echo $(id)","ports":[80]}"#]);
 
     outputs.insert("large".into(), "x".repeat(1 << 20).into());
-    insta::assert_snapshot!(run_hook("echo no route >&2; exit 3", &outputs).await.unwrap_err(), @"");
+    insta::assert_snapshot!(run_hook("echo no route >&2; exit 3", &outputs).await.unwrap_err(), @r"
+    Purlin.yaml:3: an `onSuccess` command failed
+    command: echo no route >&2; exit 3
+    result: exited with code 3
+    stderr:
+      no route
+    help: the project is deployed; the next `purlin all up` runs the command again
+    ");
 }

@@ -144,13 +144,15 @@ fn pinned_versions(program: &YamlProgram) -> Result<HashMap<&str, &str>> {
         let has_more = node
             .entries()
             .is_some_and(|fields| fields.iter().any(|field| !matches!(&*field.key, "source" | "version")));
-        if source != name || has_more {
+        // The plugin host finds a package that is in a folder by itself.
+        let is_local = source.starts_with(['.', '/']);
+        if (source != name && !is_local) || has_more {
             return Err(document
                 .error(
                     entry.position,
                     format!("package `{name}` has a source or parameters of its own, which a YAML program cannot use"),
                 )
-                .with_help("name a plugin and its version, or use this package from a program in another language"));
+                .with_help("name a plugin and its version or folder, or use this package from a program in another language"));
         }
         pinned.extend(version.map(|version| (name, version)));
     }
