@@ -293,7 +293,9 @@ fn read_config<'a>(document: &'a Document, project: &str) -> Result<(&'a str, Ve
 
 fn refuse_unsupported(document: &Document) -> Result<()> {
     let plugins = document.root().get("plugins").and_then(Node::entries).unwrap_or_default();
-    let used = plugins.iter().filter(|kind| &*kind.key != "providers" && kind.value.items().is_some_and(|items| !items.is_empty()));
+    let used = plugins
+        .iter()
+        .filter(|kind| &*kind.key != "providers" && kind.value.items().is_some_and(|items| !items.is_empty()));
     Diagnostic::fail_on(used.map(|kind| {
         document
             .error(kind.position, format!("`plugins.{}` is not supported", kind.key))

@@ -89,7 +89,8 @@ impl Target {
 
     fn not_found(&self, key: &str) -> Diagnostic {
         let keys: Vec<String> = self.settings().0.keys().map(|key| key.short(&self.project.name)).collect();
-        let mut error = Diagnostic::error(format!("configuration key '{key}' not found for stack '{}'", self.stack.name()));
+        let mut error =
+            Diagnostic::error(format!("configuration key '{key}' not found for stack '{}'", self.stack.name()));
         let is_inside = |set: &String| key.strip_prefix(set).is_some_and(|rest| rest.starts_with(['.', '[']));
         error.help = match keys.iter().find(|set| is_inside(set)) {
             Some(set) => Some(format!("`--path` looks inside a value; `purlin config get {set}` shows all of it")),

@@ -1,6 +1,7 @@
 //! The table of commands. Each has a module with its `Args`, whose doc comment is its help, and its `run`.
 
 pub mod about;
+pub mod all;
 pub mod cancel;
 pub mod completion;
 pub mod config;
@@ -38,6 +39,7 @@ pub enum Command {
     Destroy(destroy::Args),
     Import(import::Args),
     Install(install::Args),
+    All(all::Args),
     New(new::Args),
     Config(config::Args),
     Stack(stack::Args),
@@ -68,6 +70,7 @@ impl Command {
             Self::Destroy(args) => destroy::run(args, context).await,
             Self::Import(args) => import::run(args, context).await,
             Self::Install(args) => install::run(args, context).await,
+            Self::All(args) => all::run(args, context).await,
             Self::New(args) => new::run(args, context).await,
             Self::Config(args) => config::run(args, context).await,
             Self::Stack(args) => stack::run(args, context).await,

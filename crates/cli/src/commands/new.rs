@@ -120,7 +120,10 @@ pub async fn run(args: Args, context: &Context) -> Result {
 fn list() -> Result {
     let mut table = Table::new(["TEMPLATE", "DESCRIPTION"]);
     for template in TEMPLATES {
-        table.row([template.name, template.source()?.root().get("description").and_then(Node::text).unwrap_or_default()]);
+        table.row([
+            template.name,
+            template.source()?.root().get("description").and_then(Node::text).unwrap_or_default(),
+        ]);
     }
     ui::show(table);
     Ok(())
@@ -178,13 +181,17 @@ impl Template {
         if let Some(other) = find_document(folder, "Pulumi")?.filter(|path| !path.ends_with(PROJECT_FILE)) {
             return Err(Diagnostic::error(format!("{} is a project already", other.display())));
         }
-        let present: Vec<&str> = self.files.iter().map(|(name, _)| *name).filter(|name| folder.join(name).exists()).collect();
+        let present: Vec<&str> =
+            self.files.iter().map(|(name, _)| *name).filter(|name| folder.join(name).exists()).collect();
         if !present.is_empty() && !force {
             return Err(Diagnostic::error(format!("{} already has {}", folder.display(), present.join(", ")))
                 .with_help("choose another folder with `--dir`, or pass `--force` to overwrite"));
         }
         for (name, content) in self.files {
-            write_atomically(&folder.join(name), if *name == PROJECT_FILE { project_file } else { content.as_bytes() })?;
+            write_atomically(
+                &folder.join(name),
+                if *name == PROJECT_FILE { project_file } else { content.as_bytes() },
+            )?;
         }
         let ignore = folder.join(".gitignore");
         if !self.ignored.is_empty() && !ignore.exists() {

@@ -23,7 +23,8 @@ use tokio::sync::oneshot;
 
 use self::changes::Record;
 use self::presenter::Presenter;
-pub use self::report::{Detail, details, tree};
+pub use self::report::{Detail, details, summary, tree};
+use crate::ui::Text;
 
 /// What goes to standard output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,8 +80,17 @@ pub struct Display(mpsc::Sender<Message>);
 impl Display {
     /// Starts the display. `log` gets every engine event, as JSON.
     pub fn start(options: Options, log: Option<UnboundedSender<String>>) -> Self {
+        Self::of(Presenter::new(options, log))
+    }
+
+    /// Starts a display that shares the terminal with others: it prints plain lines, each after `label`.
+    pub fn labelled(options: Options, label: Text) -> Self {
+        Self::of(Presenter::new(options, None).labelled(label))
+    }
+
+    fn of(presenter: Presenter) -> Self {
         let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || present(Presenter::new(options, log), &messages));
+        std::thread::spawn(move || present(presenter, &messages));
         Self(sender)
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Presenter {
     shown: HashSet<String>,
     has_begun: bool,
     ticked: Instant,
+    /// What starts each line, if other runs print to the same terminal.
+    label: Option<Text>,
 }
 
 /// The pass in progress.
@@ -46,7 +48,21 @@ impl Presenter {
             shown: HashSet::new(),
             has_begun: false,
             ticked: Instant::now(),
+            label: None,
         }
+    }
+
+    pub(super) fn labelled(self, label: Text) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    fn print(&self, stream: Stream, text: Text) {
+        ui::print(stream, if let Some(label) = &self.label { text.labelled(label) } else { text });
+    }
+
+    /// The terminal's size, if this run may redraw lines on it.
+    fn live_size(&self) -> Option<(usize, usize)> {
+        ui::live_size().filter(|_| self.label.is_none())
     }
 
     pub(super) fn begin(&mut self, pass: Pass) {
@@ -76,11 +92,13 @@ impl Presenter {
         self.emit(|translator| translator.translate(event, mode));
         match event {
             Event::Diagnostic(diagnostic) => self.diagnostic(diagnostic),
-            Event::Output { stream: Stream::Stdout, line } if self.options.format == Format::Text => ui::show(line),
-            Event::Output { line, .. } => ui::print(self.message_stream(), line),
+            Event::Output { stream: Stream::Stdout, line } if self.options.format == Format::Text => {
+                self.print(Stream::Stdout, line.into())
+            }
+            Event::Output { line, .. } => self.print(self.message_stream(), line.into()),
             _ => {}
         }
-        let options = self.options;
+        let options = Options { progress: self.options.progress && self.live_size().is_none(), ..self.options };
         if let Some(lines) = self.current.as_mut().map(|current| current.observe(event, options)) {
             self.say(lines);
         }
@@ -91,7 +109,7 @@ impl Presenter {
         let is_repeat = diagnostic.severity >= Severity::Warning && !self.shown.insert(text.render(false));
         if !is_repeat {
             let is_long = text.render(false).contains('\n');
-            ui::print(self.message_stream(), text.then(if is_long { "\n" } else { "" }));
+            self.print(self.message_stream(), text.then(if is_long { "\n" } else { "" }));
         }
     }
 
@@ -105,7 +123,7 @@ impl Presenter {
         let stream = if self.options.format == Format::Text { Stream::Stdout } else { Stream::Stderr };
         let lines: Vec<Text> = lines.into_iter().collect();
         if !lines.is_empty() {
-            ui::print(stream, Text::lines(lines));
+            self.print(stream, Text::lines(lines));
         }
     }
 
@@ -129,8 +147,9 @@ impl Presenter {
             return;
         }
         self.ticked = Instant::now();
+        let size = self.live_size();
         let Some(Current { pass, progress, .. }) = &mut self.current else { return };
-        if let Some((rows, _)) = ui::live_size() {
+        if let Some((rows, _)) = size {
             ui::draw_live(&progress.block(if pass.mode == Mode::Preview { "Previewing" } else { pass.doing }, rows));
         } else {
             let reminders = progress.reminders();
@@ -185,7 +204,7 @@ impl Current {
         let lines = match event {
             Event::StepStarted(step) => {
                 let line = self.progress.start(step);
-                line.filter(|_| options.progress && ui::live_size().is_none()).into_iter().collect()
+                line.filter(|_| options.progress).into_iter().collect()
             }
             Event::StepFinished(step) => {
                 self.progress.finish(step).map(|line| with_details(line, step, options)).unwrap_or_default()

@@ -153,7 +153,7 @@ fn listing(properties: &Properties, secrets: Secrets) -> Vec<String> {
 }
 
 /// The counts on one line: `2 to create, 1 to delete, 7 unchanged`.
-pub(super) fn summary(record: &Record, mode: Mode) -> Text {
+pub fn summary(record: &Record, mode: Mode) -> Text {
     let mut certain = BTreeMap::new();
     let mut doubtful = BTreeMap::new();
     for change in record.changes() {

@@ -10,14 +10,19 @@ use crate::ui;
 
 /// Called once for each command, when the first of these packages is needed.
 pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    Ok(Arc::new(PluginHost::new(HostSettings {
+    Ok(Arc::new(host(wiring)))
+}
+
+/// What finds and starts a stack's plugins.
+pub fn host(wiring: &Wiring) -> PluginHost {
+    PluginHost::new(HostSettings {
         home: wiring.home.clone(),
         root: wiring.project_dir.clone(),
         project: wiring.project.clone(),
         config: wiring.config.clone(),
         program: wiring.launcher.clone().ok(),
         events: wiring.events.clone(),
-    })))
+    })
 }
 
 /// For commands that run no stack: prints what a download or a plugin has to say.

@@ -69,6 +69,21 @@ impl Packages {
         Ok(Self { wiring, usage, choices, allowed_in_sandbox, sources: Default::default() })
     }
 
+    fn source_of(&self, spec: &PackageSpec) -> Source {
+        let package = spec.package_name();
+        let wants_plugin = spec.parameterization.is_some() || self.choices.get(package) == Some(&Choice::Plugin);
+        built_in(package).filter(|_| !wants_plugin).unwrap_or(Source::Plugin)
+    }
+
+    /// The schema of a package as JSON, if a plugin serves it.
+    pub async fn plugin_schema(&self, spec: &PackageSpec) -> Result<Option<String>> {
+        if self.source_of(spec) != Source::Plugin {
+            return Ok(None);
+        }
+        self.check_sandbox(spec.package_name())?;
+        plugin::host(&self.wiring).schema(spec, Vec::new()).await.map(Some)
+    }
+
     fn check_sandbox(&self, package: &str) -> Result<()> {
         let allowed = DYNAMIC.contains(&package) || self.allowed_in_sandbox.iter().any(|allowed| allowed == package);
         if self.wiring.sandbox.is_none() || allowed {
@@ -87,8 +102,7 @@ impl Packages {
 impl PackageSource for Packages {
     async fn load(&self, spec: &PackageSpec) -> Result<Arc<dyn Package>> {
         let package = spec.package_name();
-        let wants_plugin = spec.parameterization.is_some() || self.choices.get(package) == Some(&Choice::Plugin);
-        let source = built_in(package).filter(|_| !wants_plugin).unwrap_or(Source::Plugin);
+        let source = self.source_of(spec);
         let choice = if source == Source::Plugin { Choice::Plugin } else { Choice::Builtin };
         if choice == Choice::Plugin {
             self.check_sandbox(package)?;

@@ -17,7 +17,7 @@ use crate::ui;
 const DEFAULT_PARALLEL: usize = 64;
 
 /// Which stack to run on, and with what settings.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct RunArgs {
     #[command(flatten)]
     pub stack: StackArg,
@@ -51,6 +51,12 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
+    /// What a command line with only `--message` and `--diff` gives.
+    pub fn plain(message: Option<String>, diff: bool) -> Self {
+        let display = DisplayArgs { diff, ..DisplayArgs::default() };
+        Self { message, display, parallel: DEFAULT_PARALLEL, ..Self::default() }
+    }
+
     /// As in Pulumi, 0 means that steps run one at a time.
     pub fn parallel(&self) -> usize {
         self.parallel.clamp(1, usize::from(u16::MAX))
@@ -58,7 +64,7 @@ impl RunArgs {
 }
 
 /// What is shown.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Display")]
 pub struct DisplayArgs {
     /// Show every diff in full, with the properties of what is created and deleted

@@ -13,7 +13,7 @@ use crate::ui::text::YELLOW;
 use crate::ui::{self, Text};
 
 /// From now on, SIGINT and SIGTERM cancel `stop` the first time and end the process the second.
-pub(super) fn watch(stop: CancellationToken) {
+pub fn watch(stop: CancellationToken) {
     let (Ok(mut interrupt), Ok(mut terminate)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate()))
     else {
         return;
@@ -40,7 +40,7 @@ pub(super) fn watch(stop: CancellationToken) {
 }
 
 /// Asks a question that Ctrl-C can end. The answer is trimmed and in lower case.
-pub(super) async fn ask(stop: &CancellationToken, question: String) -> Result<String> {
+pub async fn ask(stop: &CancellationToken, question: String) -> Result<String> {
     let asking = tokio::task::spawn_blocking(move || ui::prompt::line(&question, None));
     let answer = stop.run_until_cancelled(asking).await.ok_or(Failure::Interrupted)?;
     let answer = answer.map_err(|error| Diagnostic::error("cannot read the answer").caused_by(&error))??;

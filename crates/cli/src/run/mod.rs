@@ -4,10 +4,12 @@ pub mod args;
 mod event_log;
 mod guard;
 mod history;
-mod interrupt;
+pub mod interrupt;
+pub mod member;
 mod plan;
 pub mod program;
 mod references;
+mod schemas;
 mod session;
 mod watch;
 
@@ -42,6 +44,8 @@ pub struct Request {
     pub refresh: Option<bool>,
     pub expect_no_changes: bool,
     pub plan: Option<PlanFile>,
+    /// Present when the project runs beside others.
+    pub membership: Option<member::Membership>,
 }
 
 /// What a run is for.
@@ -89,7 +93,17 @@ impl Request {
     pub fn new(goal: Goal, stages: Stages, args: RunArgs) -> Self {
         let format = if args.display.json { Format::Events } else { Format::Text };
         let options = Options::default();
-        Self { goal, stages, args, format, options, refresh: Some(false), expect_no_changes: false, plan: None }
+        Self {
+            goal,
+            stages,
+            args,
+            format,
+            options,
+            refresh: Some(false),
+            expect_no_changes: false,
+            plan: None,
+            membership: None,
+        }
     }
 
     /// Runs it, and returns the stack that it ran on.

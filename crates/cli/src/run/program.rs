@@ -11,10 +11,30 @@ use purlin_runtime::{InlineProgram, Launcher, MonitorOptions, ProgramSpec};
 use purlin_sandbox::Env;
 use purlin_yaml::YamlProgram;
 
+use super::schemas::PackageSchemas;
+use crate::providers::Packages;
 use crate::shim;
 
 /// Variables that would lead a program on a sandbox stack to a real cloud.
 const CLOUD_PREFIXES: [&str; 4] = ["ARM_", "AZURE_", "AWS_", "KUBECONFIG"];
+
+/// How the environment of a user's program or command differs from purlin's own.
+pub struct Environment {
+    pub hidden: Vec<OsString>,
+    pub variables: Vec<(OsString, OsString)>,
+}
+
+impl Environment {
+    /// `sandbox` holds the variables of a sandbox stack's simulated clouds.
+    pub fn new(home: &Path, sandbox: Option<Env>) -> Self {
+        let is_cloud = |name: &OsString| CLOUD_PREFIXES.iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
+        let hidden = env::vars_os().map(|(name, _)| name).filter(|name| sandbox.is_some() && is_cloud(name)).collect();
+        let mut variables: Vec<(OsString, OsString)> = vec![("PULUMI_HOME".into(), home.into())];
+        variables.extend(shim::search_path(home).map(|path| ("PATH".into(), path)));
+        variables.extend(sandbox.into_iter().flatten().map(|(name, value)| (name.into(), value.into())));
+        Self { hidden, variables }
+    }
+}
 
 /// Where a project's program comes from.
 pub struct Source {
@@ -27,11 +47,7 @@ pub struct Source {
 impl Source {
     /// `sandbox` holds the variables of a sandbox stack's simulated clouds.
     pub fn new(project: &Project, home: &Path, sandbox: Option<Env>, debug: bool) -> Self {
-        let is_cloud = |name: &OsString| CLOUD_PREFIXES.iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
-        let hidden = env::vars_os().map(|(name, _)| name).filter(|name| sandbox.is_some() && is_cloud(name)).collect();
-        let mut variables: Vec<(OsString, OsString)> = vec![("PULUMI_HOME".into(), home.into())];
-        variables.extend(shim::search_path(home).map(|path| ("PATH".into(), path)));
-        variables.extend(sandbox.into_iter().flatten().map(|(name, value)| (name.into(), value.into())));
+        let Environment { hidden, variables } = Environment::new(home, sandbox);
         let spec = ProgramSpec {
             runtime: project.runtime.name.clone(),
             options: project.runtime.options.clone(),
@@ -55,16 +71,22 @@ impl Source {
     }
 
     /// The program to run. `client` is the address of an Automation API caller's inline one.
-    pub fn program(&self, client: Option<&str>) -> Result<Arc<dyn Program>> {
+    pub fn program(&self, client: Option<&str>, packages: &Arc<Packages>) -> Result<Arc<dyn Program>> {
         if let Some(address) = client {
             let (root, directory) = (self.project.root().to_owned(), self.directory());
             let options = MonitorOptions { root, directory, debug: self.debug, ..MonitorOptions::default() };
             return Ok(Arc::new(InlineProgram::new(address, options)));
         }
-        if self.is_yaml() { Ok(Arc::new(YamlProgram::load(&self.project)?)) } else { Ok(self.launcher()?) }
+        if self.is_yaml() { Ok(Arc::new(self.yaml(packages)?)) } else { Ok(self.launcher()?) }
     }
 
-    fn directory(&self) -> PathBuf {
+    /// The project's YAML program, which looks its types up in `packages`.
+    pub fn yaml(&self, packages: &Arc<Packages>) -> Result<YamlProgram> {
+        Ok(YamlProgram::load(&self.project)?.with_schemas(Arc::new(PackageSchemas::new(Arc::clone(packages)))))
+    }
+
+    /// The folder that the program runs in.
+    pub fn directory(&self) -> PathBuf {
         let main = self.project.root().join(self.project.main.as_deref().unwrap_or_default());
         main.ancestors().find(|path| path.is_dir()).unwrap_or(self.project.root()).to_owned()
     }

@@ -54,7 +54,7 @@ impl StackReader for References {
 }
 
 /// Programs often take the organization from `pulumi whoami`, and some leave it out.
-fn qualified(name: &str, user: &str) -> String {
+pub(super) fn qualified(name: &str, user: &str) -> String {
     match name.split_once('/') {
         Some((first, rest)) if first == user || first == ORGANIZATION => format!("{ORGANIZATION}/{rest}"),
         Some((_, rest)) if !rest.contains('/') => format!("{ORGANIZATION}/{name}"),

@@ -34,11 +34,12 @@ pub(super) struct Session<'a> {
     request: &'a Request,
     display: &'a Display,
     file: StackFile,
-    info: RunInfo,
-    base: Snapshot,
+    pub(super) info: RunInfo,
+    pub(super) base: Snapshot,
+    pub(super) source: Source,
     simulated: bool,
     operation: Operation,
-    packages: Arc<Packages>,
+    pub(super) packages: Arc<Packages>,
     usage: Arc<Usage>,
     references: Arc<dyn StackReader>,
 }
@@ -56,9 +57,11 @@ impl<'a> Session<'a> {
         let file = file_with_flags(stack, project, &request.args)?;
         let state = current_state(workspace, stack, lock.as_deref_mut()).await?;
         let key = stack.key(&state)?;
+        let membership = request.membership.as_ref();
+        let settings = file.settings().clone().or(membership.map(|member| member.shared.clone()).unwrap_or_default());
         let config = match request.goal.runs_program() {
-            true => project.resolve(stack.name(), file.settings(), &*key).await?,
-            false => file.settings().clone().or(project.defaults()).decrypt(&*key).await?,
+            true => project.resolve(stack.name(), &settings, &*key).await?,
+            false => settings.or(project.defaults()).decrypt(&*key).await?,
         };
         let base = unseal(&state, &key, lock).await?;
         if shown.detail.secrets == Secrets::Masked {
@@ -85,13 +88,20 @@ impl<'a> Session<'a> {
             launcher: source.launcher(),
         };
         let info = run_info(request, project, stack, config);
+        let packages = Arc::new(Packages::new(wiring, &state, Arc::clone(&usage))?);
+        let references: Arc<dyn StackReader> =
+            Arc::new(References::new(workspace, stack, state.is_sandbox(), display.events()));
+        if membership.is_none() {
+            source.enter()?;
+        }
         Ok(Self {
             options: options(request, project, &info)?,
-            operation: operation(request, &source, shown.detail.secrets)?,
-            packages: Arc::new(Packages::new(wiring, &state, Arc::clone(&usage))?),
-            references: Arc::new(References::new(workspace, stack, state.is_sandbox(), display.events())),
+            operation: operation(request, &source, &packages, shown.detail.secrets)?,
+            references: membership.map_or(Arc::clone(&references), |member| (member.references)(references)),
+            packages,
+            source,
             simulated: state.is_sandbox(),
-            stop: CancellationToken::new(),
+            stop: membership.map(|member| member.stop.clone()).unwrap_or_default(),
             stack,
             key,
             shown,
@@ -143,7 +153,7 @@ impl<'a> Session<'a> {
             storage,
             packages: Arc::clone(&self.packages) as _,
             stacks: Arc::clone(&self.references),
-            asset_root: None,
+            asset_root: self.request.membership.as_ref().map(|_| self.source.directory()),
             events: self.display.events(),
             options: Options { approval, ..self.options.clone() },
             stop: self.stop.clone(),
@@ -241,12 +251,11 @@ fn options(request: &Request, project: &Project, info: &RunInfo) -> Result<Optio
     })
 }
 
-fn operation(request: &Request, source: &Source, secrets: Secrets) -> Result<Operation> {
+fn operation(request: &Request, source: &Source, packages: &Arc<Packages>, secrets: Secrets) -> Result<Operation> {
     let program = || -> Result<Arc<dyn Program>> {
-        let program = source.program(request.args.client.as_deref())?;
+        let program = source.program(request.args.client.as_deref(), packages)?;
         Ok(if secrets == Secrets::Masked { Arc::new(Watched(program)) } else { program })
     };
-    source.enter()?;
     Ok(match &request.goal {
         Goal::Update => Operation::Update(program()?),
         Goal::Refresh { run_program } => Operation::Refresh(run_program.then(program).transpose()?),

@@ -29,7 +29,8 @@ impl Workspace {
             .with_help("pass `--stack` with another name, or leave out `--sandbox` to use the real cloud"))
     }
 
-    pub(super) async fn existing_sandbox_stack(&self, name: &str) -> Option<Stack> {
+    /// The sandbox stack called `name`, if there is one.
+    pub async fn existing_sandbox_stack(&self, name: &str) -> Option<Stack> {
         let stack = self.locate_locally(name).await.ok()?;
         stack.backend.salvage(&stack.id).await.ok()?.state.is_sandbox().then_some(stack)
     }

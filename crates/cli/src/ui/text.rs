@@ -64,6 +64,21 @@ impl Text {
         lines.fold(first, |text, line| text.then("\n").then(line))
     }
 
+    /// Puts `label` at the start of every line.
+    #[must_use]
+    pub fn labelled(self, label: &Text) -> Self {
+        let mut labelled = label.clone();
+        for (style, content) in self.spans {
+            for part in content.split_inclusive('\n') {
+                labelled.spans.push((style, part.to_owned()));
+                if part.ends_with('\n') {
+                    labelled = labelled.then(label.clone());
+                }
+            }
+        }
+        labelled
+    }
+
     /// Whether there is nothing to print.
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty()

@@ -51,7 +51,10 @@ fn values_are_set_listed_and_removed() {
     token       [secret]
     version     1.20
     "#);
-    assert_eq!([get(&lab, "version"), get(&lab, "token"), get(&lab, "--path db.password")], ["1.20\n", "-hunter2\n", "hunter2\n"]);
+    assert_eq!(
+        [get(&lab, "version"), get(&lab, "token"), get(&lab, "--path db.password")],
+        ["1.20\n", "-hunter2\n", "hunter2\n"]
+    );
     assert!(lab.files_containing("hunter2").is_empty());
     assert!(lab.read("Pulumi.dev.yaml").starts_with("# Reviewed monthly.\n"));
 
@@ -153,8 +156,13 @@ fn refresh_restores_the_config_of_the_last_update() {
 #[test]
 fn files_saved_on_windows_work_from_a_folder_with_any_name() {
     let lab = Lab::new();
-    let utf16 = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    lab.write("größe 项目/Pulumi.yml", utf16(&format!("{PROJECT}stackConfigDir: env\noutputs:\n  city: ${{city}} ${{v}}\n")));
+    let utf16 = |text: &str| {
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    lab.write(
+        "größe 项目/Pulumi.yml",
+        utf16(&format!("{PROJECT}stackConfigDir: env\noutputs:\n  city: ${{city}} ${{v}}\n")),
+    );
     lab.write("größe 项目/env/Pulumi.sandbox.json", "\u{feff}{\r\n\t\"config\": {\"city\": \"Zürich\"}\r\n}");
     lab.ok("-C 'größe 项目' config set --sandbox v=1.20");
     lab.ok("-C 'größe 项目' up --sandbox --yes").says("Zürich 1.20");

@@ -2,6 +2,7 @@
 
 pub mod harness;
 
+mod all;
 mod automation;
 mod aws;
 mod azure;
@@ -13,6 +14,7 @@ mod fleet;
 mod languages;
 mod lifecycle;
 mod microsoft_clients;
+mod new;
 mod plugins;
 mod rules;
 mod rust_sdk;

@@ -152,7 +152,9 @@ fn pinned_versions(program: &YamlProgram) -> Result<HashMap<&str, &str>> {
                     entry.position,
                     format!("package `{name}` has a source or parameters of its own, which a YAML program cannot use"),
                 )
-                .with_help("name a plugin and its version or folder, or use this package from a program in another language"));
+                .with_help(
+                    "name a plugin and its version or folder, or use this package from a program in another language",
+                ));
         }
         pinned.extend(version.map(|version| (name, version)));
     }

@@ -169,7 +169,8 @@ impl SetAllArgs {
         let plain = self.plaintext.iter().map(|pair| (pair, Secrecy::Plain));
         let pairs = plain.chain(self.secret.iter().map(|pair| (pair, Secrecy::Secret))).map(|(pair, secrecy)| {
             // The argument is not quoted, as it may be a secret whose key was forgotten.
-            let (key, text) = split_pair(pair).ok_or_else(|| Diagnostic::error("each value must be given as KEY=VALUE"))?;
+            let (key, text) =
+                split_pair(pair).ok_or_else(|| Diagnostic::error("each value must be given as KEY=VALUE"))?;
             let path = PathArg { path: self.path }.parse(key, project)?;
             Ok(Assignment { value: guess_type(&path, text), path, secrecy })
         });
@@ -198,7 +199,8 @@ impl Assignment {
     pub fn checked(&self, project: &Project) -> Result<(Node, bool), Diagnostic> {
         let path = &self.path;
         let declared = project.declarations.iter().find(|declared| declared.key == path.key);
-        let refusal = |problem: String| Diagnostic::error(format!("`{path}` {problem}")).at(declared.map(|d| d.position.clone()));
+        let refusal =
+            |problem: String| Diagnostic::error(format!("`{path}` {problem}")).at(declared.map(|d| d.position.clone()));
         let whole = declared.filter(|_| !path.is_nested());
         let secret = match (self.secrecy, whole.is_some_and(|declared| declared.secret)) {
             (Secrecy::Plain, true) => return Err(refusal("is declared a secret".into()).with_help("pass `--secret`")),
@@ -218,7 +220,10 @@ impl Assignment {
     fn looks_secret(&self) -> bool {
         let text = self.value.text().unwrap_or_default();
         let kinds = [char::is_lowercase, char::is_uppercase, char::is_numeric];
-        has_secret_name(&self.path) && text.len() >= 12 && !text.contains("://") && kinds.iter().all(|kind| text.contains(kind))
+        has_secret_name(&self.path)
+            && text.len() >= 12
+            && !text.contains("://")
+            && kinds.iter().all(|kind| text.contains(kind))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use purlin_model::Crypter;
 use purlin_project::Setting;
 use purlin_project::document::Node;
 use serde::Serialize;
@@ -65,13 +66,18 @@ impl Shown {
 }
 
 impl ListArgs {
+    /// The value, unless it is a secret that is not to be shown.
+    pub async fn value_of(self, setting: &Setting, key: &dyn Crypter) -> Result<Option<Node>> {
+        Ok(if self.show_secrets || !setting.is_secret() { Some(setting.revealed(key).await?) } else { None })
+    }
+
     pub(super) async fn run(self, target: &Target) -> Result {
         let key = target.stack.config_key(&target.file).await?;
         let (mut json, mut table) = (BTreeMap::new(), Table::new(["KEY", "VALUE"]));
         for (name, setting) in &target.settings().0 {
-            let value = if self.show_secrets || !setting.is_secret() { Some(setting.revealed(&*key).await?) } else { None };
+            let value = self.value_of(setting, &*key).await?;
             json.insert(name.to_string(), Shown::new(setting, value.as_ref()));
-            table.row([name.short(&target.project.name), one_line(&value.unwrap_or_else(|| setting.masked()))]);
+            table.row([name.short(&target.project.name), one_line(setting, value)]);
         }
         if self.json {
             return ui::json(&json);
@@ -81,9 +87,9 @@ impl ListArgs {
     }
 }
 
-/// A value as a cell of a table.
-pub fn one_line(value: &Node) -> String {
-    value.config_text().replace('\n', "\\n")
+/// A setting as a cell of a table. With no `value`, its secrets are masked.
+pub fn one_line(setting: &Setting, value: Option<Node>) -> String {
+    value.unwrap_or_else(|| setting.masked()).config_text().replace('\n', "\\n")
 }
 
 impl GetArgs {
@@ -92,6 +98,10 @@ impl GetArgs {
         let path = self.path.parse(&self.key, &target.project.name)?;
         let setting = target.settings().get(&path).ok_or_else(|| target.not_found(&self.key))?;
         let value = setting.revealed(&*target.stack.config_key(&target.file).await?).await?;
-        if self.json || list.json { ui::json(&Shown::new(&setting, Some(&value))) } else { ui::data(&value.config_text()) }
+        if self.json || list.json {
+            ui::json(&Shown::new(&setting, Some(&value)))
+        } else {
+            ui::data(&value.config_text())
+        }
     }
 }

@@ -1,0 +1,35 @@
+//! Stack references between the projects of one pass.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use purlin_model::{Mode, Result, StackOutputs, StackReader};
+use purlin_workspace::Turn;
+
+use super::pass::Done;
+use super::site::project_of;
+use crate::stack::Stack;
+
+/// Makes a reference to another project wait for that project. In a preview, it gives the outputs that the project is
+/// going to have.
+pub(super) struct PlatformReferences {
+    pub(super) stored: Arc<dyn StackReader>,
+    pub(super) stacks: Vec<Option<Stack>>,
+    pub(super) turn: Arc<Turn<Done>>,
+    pub(super) mode: Mode,
+}
+
+#[async_trait]
+impl StackReader for PlatformReferences {
+    async fn outputs(&self, name: &str) -> Result<StackOutputs> {
+        let Some(project) = project_of(&self.stacks, self.turn.project, name) else {
+            return self.stored.outputs(name).await;
+        };
+        let done = self.turn.wait_for(project).await?;
+        match (self.mode, done.outputs()) {
+            (Mode::Apply, _) => self.stored.outputs(name).await,
+            (Mode::Preview, Some(planned)) => Ok(StackOutputs::Known(planned.clone())),
+            (Mode::Preview, None) => Ok(StackOutputs::Unknown),
+        }
+    }
+}
