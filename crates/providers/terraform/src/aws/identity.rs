@@ -22,7 +22,7 @@ pub(crate) fn names_same_object(terraform_type: &str, prior: &Value, config: &Va
 }
 
 /// What the inputs say about which object this is.
-fn natural_id(terraform_type: &str, fields: &Value) -> Option<String> {
+pub(super) fn natural_id(terraform_type: &str, fields: &Value) -> Option<String> {
     recipes::of(terraform_type).into_iter().find_map(|recipe| match recipe {
         Recipe::Unique(template) | Recipe::Setting(template) => render(template, fields),
         Recipe::Search { arguments, .. } => arguments.iter().map(|(_, template)| render(template, fields)).collect(),

@@ -7,13 +7,13 @@ pub(crate) mod naming;
 mod recipes;
 pub(crate) mod settle;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use purlin_model::{CheckRequest, Properties, Value};
 use tokio::sync::OnceCell;
 
 pub use self::config::Sandbox;
-use crate::host::{self, Host, Kind};
+use crate::host::{self, Host, Kind, Schema};
 
 /// Types of which AWS allows one at a time, or whose delete would undo the create of its replacement.
 const DELETE_FIRST: [&str; 11] = [
@@ -35,6 +35,7 @@ pub(crate) struct Aws {
     default_tags: BTreeSet<String>,
     create_tags: bool,
     account: OnceCell<Account>,
+    identities: OnceCell<HashMap<String, Schema>>,
 }
 
 /// Where a provider's objects are.
@@ -53,6 +54,7 @@ impl Aws {
             default_tags: configured.cloned().chain(from_environment).collect(),
             create_tags,
             account: OnceCell::new(),
+            identities: OnceCell::new(),
         }
     }
 

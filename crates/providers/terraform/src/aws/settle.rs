@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::recipes::{self, Recipe, render};
-use super::{Aws, mentions};
+use super::{Aws, identity, mentions};
 use crate::host::{Error, Host, Kind, Number, Schema, State, Type, Value};
 
 /// The tag whose value is the token of the create that made an object.
@@ -25,21 +25,37 @@ const ABSENT: [&str; 9] = [
 
 /// What the journal keeps in order to find an object. It holds none of the inputs, which may be secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Locator {
+pub(crate) struct Locator {
+    by: By,
+    /// Equal for two creates only if they would make the same object, and must not.
+    token: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum By {
     /// The inputs name the object.
-    Named,
-    /// The object has this token in a tag.
-    Tagged(String),
+    Name,
+    /// The inputs hold the identity that the provider declares for the type.
+    Identity,
+    /// The object has the token in a tag.
+    Tag,
     /// The object is a later revision than this one.
-    After(u64),
+    RevisionAfter(u64),
+}
+
+impl Locator {
+    fn fresh(by: By) -> Self {
+        Self { by, token: uuid::Uuid::new_v4().simple().to_string() }
+    }
 }
 
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Named => f.write_str("name"),
-            Self::Tagged(token) => write!(f, "tag:{token}"),
-            Self::After(revision) => write!(f, "after:{revision}"),
+        match self.by {
+            By::Name => write!(f, "name:{}", self.token),
+            By::Identity => write!(f, "identity:{}", self.token),
+            By::Tag => write!(f, "tag:{}", self.token),
+            By::RevisionAfter(revision) => write!(f, "after-{revision}:{}", self.token),
         }
     }
 }
@@ -48,14 +64,19 @@ impl FromStr for Locator {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let locator = match text.split_once(':') {
-            None if text == "name" => Some(Self::Named),
-            Some(("tag", token)) => Some(Self::Tagged(token.to_owned())),
-            Some(("after", revision)) => revision.parse().ok().map(Self::After),
-            _ => None,
+        let (how, token) = text.split_once(':').ok_or_else(|| unusable(text))?;
+        let by = match how {
+            "name" => Some(By::Name),
+            "identity" => Some(By::Identity),
+            "tag" => Some(By::Tag),
+            _ => how.strip_prefix("after-").and_then(|revision| revision.parse().ok()).map(By::RevisionAfter),
         };
-        locator.ok_or_else(|| Error::Malformed(format!("this purlin cannot search by `{text}`")))
+        Ok(Self { by: by.ok_or_else(|| unusable(text))?, token: token.to_owned() })
     }
+}
+
+fn unusable(locator: impl fmt::Display) -> Error {
+    Error::Malformed(format!("this purlin cannot search by `{locator}`"))
 }
 
 /// What a look before a create found.
@@ -84,47 +105,79 @@ impl Subject<'_> {
             _ => applies(recipe, &fields),
         };
         let is_random = |template: &str| random_field.is_some_and(|field| template.contains(&format!("{{{field}}}")));
-        let recipe = match recipes::of(&self.schema.name).into_iter().find(is_usable) {
-            None => return Ok(Claim::Untraceable),
-            Some(Recipe::Harmless) => return Ok(Claim::Overwrites),
-            Some(Recipe::Tagged { .. }) => {
-                return Ok(Claim::Free(Locator::Tagged(uuid::Uuid::new_v4().simple().to_string())));
-            }
-            Some(Recipe::Unique(name) | Recipe::Setting(name) | Recipe::Search { arguments: &[(_, name)], .. })
+        let Some(recipe) = recipes::of(&self.schema.name).into_iter().find(is_usable) else {
+            return self.claim_by_identity().await;
+        };
+        let found = match recipe {
+            Recipe::Harmless => return Ok(Claim::Overwrites),
+            Recipe::Tagged { .. } => return Ok(Claim::Free(Locator::fresh(By::Tag))),
+            Recipe::Unique(name) | Recipe::Setting(name) | Recipe::Search { arguments: &[(_, name)], .. }
                 if is_random(name) =>
             {
-                return Ok(Claim::Free(Locator::Named));
+                Ok(None)
             }
-            Some(recipe) => recipe,
+            _ => self.find(recipe, &fields, "").await,
         };
-        Ok(match (self.find(recipe, &fields, "").await, recipe) {
-            (Ok(latest), Recipe::Revision) => Claim::Free(Locator::After(latest.as_ref().map_or(0, revision))),
-            (Ok(None), _) => Claim::Free(Locator::Named),
-            (Ok(Some(_)), Recipe::Setting(_)) => Claim::Overwrites,
-            (Ok(Some(state)), _) => Claim::Taken(state),
-            // A role that may create and not look can still create.
-            (Err(Error::Refused(_)), _) => Claim::Untraceable,
-            (Err(other), _) => return Err(other),
+        claim_from(found, |found| match (found, recipe) {
+            (latest, Recipe::Revision) => {
+                Claim::Free(Locator::fresh(By::RevisionAfter(latest.as_ref().map_or(0, revision))))
+            }
+            (None, Recipe::Setting(_)) => Claim::Free(Locator::fresh(By::Name)),
+            (None, _) => Claim::Free(Locator { by: By::Name, token: self.name_digest(&fields) }),
+            (Some(_), Recipe::Setting(_)) => Claim::Overwrites,
+            (Some(state), _) => Claim::Taken(state),
         })
+    }
+
+    /// Whether such a create fails on an object that exists, or overwrites it, is left to the provider.
+    async fn claim_by_identity(&self) -> Result<Claim, Error> {
+        let Some((shape, identity)) = self.identity().await? else { return Ok(Claim::Untraceable) };
+        let found = unless_absent(self.host.import_identity(self.schema, shape, &identity).await);
+        claim_from(
+            found,
+            |found| if found.is_some() { Claim::Overwrites } else { Claim::Free(Locator::fresh(By::Identity)) },
+        )
+    }
+
+    /// The object's identity and its schema, if the configuration has every part that is needed.
+    async fn identity(&self) -> Result<Option<(&Schema, Value)>, Error> {
+        let shapes = self.aws.identities.get_or_try_init(|| self.host.identity_schemas()).await?;
+        let Some(shape) = shapes.get(&self.schema.name) else { return Ok(None) };
+        let parts = || shape.root.fields().into_iter().flatten();
+        let is_given = |name: &str| {
+            !self.config.get(name).is_null()
+                && self.schema.field(name).map(|f| &f.ty) == shape.field(name).map(|f| &f.ty)
+        };
+        let mut needed = parts().filter(|(_, part)| part.required).peekable();
+        let follows = needed.peek().is_some() && needed.all(|(name, _)| is_given(name));
+        let given =
+            parts().filter(|(name, _)| is_given(name)).map(|(name, _)| (name.clone(), self.config.get(name).clone()));
+        Ok(follows.then(|| (shape, Value::Map(given.collect()))))
+    }
+
+    fn name_digest(&self, fields: &Value) -> String {
+        let name = identity::natural_id(&self.schema.name, fields).unwrap_or_default();
+        let whole = format!("{} {} {name}", self.schema.name, fields.get("region").as_str().unwrap_or_default());
+        hex::encode(&ring::digest::digest(&ring::digest::SHA256, whole.as_bytes()).as_ref()[..16])
     }
 
     /// The object that the create with this locator made, if it made one.
     pub(crate) async fn locate(&self, locator: &Locator) -> Result<Option<State>, Error> {
+        if locator.by == By::Identity {
+            let (shape, identity) = self.identity().await?.ok_or_else(|| unusable(locator))?;
+            return unless_absent(self.host.import_identity(self.schema, shape, &identity).await);
+        }
         let fields = self.fields().await;
-        let is_tagged = matches!(locator, Locator::Tagged(_));
+        let is_tagged = locator.by == By::Tag;
         let fits = |recipe: &Recipe| matches!(recipe, Recipe::Tagged { .. }) == is_tagged && applies(recipe, &fields);
-        let recipe = recipes::of(&self.schema.name).into_iter().find(fits);
-        let recipe = recipe.ok_or_else(|| Error::Malformed(format!("this purlin cannot search by `{locator}`")))?;
-        match locator {
-            Locator::Named => self.find(recipe, &fields, "").await,
-            Locator::Tagged(token) => self.find(recipe, &fields, token).await,
-            Locator::After(before) => {
-                let latest = self.find(recipe, &fields, "").await?;
-                let Some(latest) = latest.filter(|latest| revision(latest) > *before) else { return Ok(None) };
+        let recipe = recipes::of(&self.schema.name).into_iter().find(fits).ok_or_else(|| unusable(locator))?;
+        match (self.find(recipe, &fields, if is_tagged { &locator.token } else { "" }).await?, locator.by) {
+            (Some(latest), By::RevisionAfter(before)) => {
                 // Something else may have added a revision since, but not with these containers.
                 let plan = self.host.plan(self.schema, &latest, self.config).await?;
-                Ok(plan.replaces.is_empty().then_some(latest))
+                Ok((revision(&latest) > before && plan.replaces.is_empty()).then_some(latest))
             }
+            (found, _) => Ok(found),
         }
     }
 
@@ -146,7 +199,7 @@ impl Subject<'_> {
             let id = self.config.get("region").as_str().map_or_else(|| id.clone(), |region| format!("{id}@{region}"));
             self.host.import(self.schema, &id).await
         };
-        found.await.or_else(|error| if mentions(&error, &ABSENT) { Ok(None) } else { Err(error) })
+        unless_absent(found.await)
     }
 
     async fn import_id(&self, recipe: Recipe, fields: &Value, token: &str) -> Result<Option<String>, Error> {
@@ -171,6 +224,21 @@ impl Subject<'_> {
         let found = self.host.look_up(&schema, &query).await?;
         let ids = found.get(attribute);
         Ok(ids.elements().first().unwrap_or(ids).as_str().map(str::to_owned))
+    }
+}
+
+fn unless_absent(found: Result<Option<State>, Error>) -> Result<Option<State>, Error> {
+    found.or_else(|error| if mentions(&error, &ABSENT) { Ok(None) } else { Err(error) })
+}
+
+fn claim_from(
+    found: Result<Option<State>, Error>,
+    decide: impl FnOnce(Option<State>) -> Claim,
+) -> Result<Claim, Error> {
+    match found {
+        // A role that may create and not look can still create.
+        Err(Error::Refused(_)) => Ok(Claim::Untraceable),
+        other => other.map(decide),
     }
 }
 
@@ -201,7 +269,7 @@ fn revision(state: &State) -> u64 {
 
 /// Adds the locator's token, if it has one, to the tags of a create.
 pub(crate) fn tag(config: &mut Value, locator: Option<&str>) {
-    if let Some(Ok(Locator::Tagged(token))) = locator.map(str::parse) {
+    if let Some(Ok(Locator { by: By::Tag, token })) = locator.map(str::parse) {
         let mut tags = config.get("tags").clone();
         tags.insert(TOKEN_TAG, Value::String(token));
         config.insert("tags", tags);
@@ -228,11 +296,12 @@ mod tests {
 
     #[test]
     fn journalled_locators_keep_their_meaning() {
-        let stored =
-            [("name", Locator::Named), ("tag:ab", Locator::Tagged("ab".into())), ("after:3", Locator::After(3))];
-        for (text, locator) in stored {
-            assert_eq!((text.parse(), locator.to_string()), (Ok(locator), text.to_owned()));
+        for (how, by) in
+            [("name", By::Name), ("identity", By::Identity), ("tag", By::Tag), ("after-3", By::RevisionAfter(3))]
+        {
+            let (text, locator) = (format!("{how}:ab"), Locator { by, token: "ab".into() });
+            assert_eq!((locator.to_string(), text.parse()), (text.clone(), Ok(locator)));
         }
-        assert!("after:x".parse::<Locator>().is_err());
+        assert!("after-x:ab".parse::<Locator>().is_err());
     }
 }

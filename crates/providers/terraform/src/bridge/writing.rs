@@ -10,7 +10,7 @@ use crate::aws::{self, settle};
 use crate::host::{self, Applied, Plan, State};
 
 /// How long past the program's limit a provider that knows the limit gets, to return what state it has.
-const GRACE: Duration = Duration::from_secs(60);
+const GRACE: Duration = Duration::from_secs(20);
 /// Where the older plugin SDK keeps an object's time limits in its private state.
 const PRIVATE_TIMEOUTS: &str = "e2bfb730-ecaa-11e6-8f88-34363bc7c4c0";
 

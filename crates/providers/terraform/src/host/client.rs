@@ -1,5 +1,6 @@
 //! The calls of the protocol, over [`Value`]s.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -162,8 +163,34 @@ impl Host {
 
     /// The object that an import id names, or `None` if there is none.
     pub async fn import(&self, schema: &Schema, id: &str) -> Result<Option<State>, Error> {
-        let request =
-            proto::ImportRequest { type_name: schema.name.clone(), id: id.to_owned(), capabilities: CAPABILITIES };
+        self.import_by(schema, proto::ImportRequest { id: id.to_owned(), ..Default::default() }).await
+    }
+
+    /// The attributes that identify an object, for each resource type that declares them.
+    pub async fn identity_schemas(&self) -> Result<HashMap<String, Schema>, Error> {
+        let reply: proto::IdentitiesReply =
+            self.process.call(["GetResourceIdentitySchemas"; 2], proto::Empty {}).await?;
+        Report::new(reply.diagnostics).into_result()?;
+        Ok(reply
+            .schemas
+            .into_iter()
+            .filter_map(|(name, each)| Some((name.clone(), Schema::of_identity(name, each)?)))
+            .collect())
+    }
+
+    /// The object with `identity`, a value of one of the [`Self::identity_schemas`], or `None` if there is none.
+    pub async fn import_identity(
+        &self,
+        schema: &Schema,
+        shape: &Schema,
+        identity: &Value,
+    ) -> Result<Option<State>, Error> {
+        let identity = Some(proto::Identity { data: encode(identity, shape)? });
+        self.import_by(schema, proto::ImportRequest { identity, ..Default::default() }).await
+    }
+
+    async fn import_by(&self, schema: &Schema, request: proto::ImportRequest) -> Result<Option<State>, Error> {
+        let request = proto::ImportRequest { type_name: schema.name.clone(), capabilities: CAPABILITIES, ..request };
         let reply: proto::ImportReply = self.process.call(["ImportResourceState"; 2], request).await?;
         Report::new(reply.diagnostics).into_result()?;
         // The reply is a stub even for an id that names nothing. Only a read tells.

@@ -196,6 +196,33 @@ pub struct NestedAttributes {
     #[prost(enumeration = "Nesting", tag = "3")]
     pub nesting: i32,
 }
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct IdentitiesReply {
+    #[prost(map = "string, message", tag = "1")]
+    pub schemas: ::std::collections::HashMap<
+        ::prost::alloc::string::String,
+        identities_reply::Schema,
+    >,
+    #[prost(message, repeated, tag = "2")]
+    pub diagnostics: ::prost::alloc::vec::Vec<Diagnostic>,
+}
+/// Nested message and enum types in `IdentitiesReply`.
+pub mod identities_reply {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Attribute {
+        #[prost(string, tag = "1")]
+        pub name: ::prost::alloc::string::String,
+        #[prost(bytes = "bytes", tag = "2")]
+        pub r#type: ::prost::bytes::Bytes,
+        #[prost(bool, tag = "3")]
+        pub required: bool,
+    }
+    #[derive(Clone, PartialEq, ::prost::Message)]
+    pub struct Schema {
+        #[prost(message, repeated, tag = "2")]
+        pub attributes: ::prost::alloc::vec::Vec<Attribute>,
+    }
+}
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ValidateProviderRequest {
     #[prost(message, optional, tag = "1")]
@@ -348,6 +375,8 @@ pub struct ImportRequest {
     pub id: ::prost::alloc::string::String,
     #[prost(message, optional, tag = "3")]
     pub capabilities: ::core::option::Option<ClientCapabilities>,
+    #[prost(message, optional, tag = "4")]
+    pub identity: ::core::option::Option<Identity>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ImportReply {

@@ -75,6 +75,18 @@ impl Schema {
         decoded.ok_or_else(|| Error::Malformed(format!("the provider's schema of `{name}` cannot be read")))
     }
 
+    pub(super) fn of_identity(name: String, declared: proto::identities_reply::Schema) -> Option<Self> {
+        let field = |attribute: proto::identities_reply::Attribute| {
+            let ty = Type::from_json(&serde_json::from_slice(&attribute.r#type).ok()?)?;
+            Some((attribute.name, Field { required: attribute.required, ..Field::plain(ty) }))
+        };
+        Some(Self {
+            name,
+            version: 0,
+            root: Type::Object(declared.attributes.into_iter().map(field).collect::<Option<_>>()?),
+        })
+    }
+
     /// A top-level field.
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.root.fields()?.get(name)
