@@ -23,7 +23,7 @@ pub use crate::monitor::{Monitor, MonitorOptions};
 pub use crate::plugin::PluginProcess;
 pub use crate::redact::Redactor;
 pub use crate::server::Server;
-pub use crate::version::PULUMI_VERSION;
+pub use crate::version::{PULUMI_VERSION, require as require_version};
 
 /// A run's config as SDKs take it: the text of each setting, and the keys of the secret ones.
 pub fn wire_config(info: &RunInfo) -> (BTreeMap<String, String>, Vec<String>) {

@@ -7,7 +7,7 @@ use semver::Version;
 pub const PULUMI_VERSION: Version = Version::new(3, 260, 0);
 
 /// Checks a range such as `>=3.5.0 !3.7.7 || 4.x`.
-pub(crate) fn require(range: &str) -> Result<()> {
+pub fn require(range: &str) -> Result<()> {
     match admits(range, &PULUMI_VERSION) {
         Some(true) => Ok(()),
         Some(false) => Err(Diagnostic::error(format!(

@@ -53,6 +53,7 @@ impl<'a> Session<'a> {
         mut lock: Option<&mut Locked>,
     ) -> Result<Self> {
         let (context, project) = (&workspace.context, stack.require_project()?);
+        project.required_version.as_deref().map(purlin_runtime::require_version).transpose()?;
         let shown = request.args.display.options(context, request.format);
         let file = file_with_flags(stack, project, &request.args)?;
         let state = current_state(workspace, stack, lock.as_deref_mut()).await?;

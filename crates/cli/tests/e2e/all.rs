@@ -1,1 +1,149 @@
+//! `purlin all`, on `examples/platform`: `website` refers to `database` and `network`, and `database` to `network`.
 
+use serde_json::{Value as Json, json};
+
+use crate::harness::Lab;
+use crate::sandbox::Azure;
+
+const PASSWORD: &str = "Rehearsal-only-9";
+
+fn platform() -> Lab {
+    let lab = Lab::example("platform");
+    lab.ok(format!("all config set --sandbox --secret database:adminPassword {PASSWORD}"));
+    lab
+}
+
+fn updates(lab: &Lab, project: &str) -> usize {
+    lab.ok(format!("-C {project} stack history --json -s sandbox")).json().as_array().unwrap().len()
+}
+
+/// The last table that a run printed, with single spaces.
+fn table(printed: &str) -> Vec<String> {
+    let rows = printed[printed.rfind("PROJECT ").unwrap()..].lines().skip(1).take_while(|row| !row.is_empty());
+    rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+#[test]
+fn a_platform_is_previewed_before_it_exists_then_deployed_and_destroyed_in_order() {
+    let lab = platform();
+    let azure = Azure::start(&lab);
+    let preview = lab.ok("all preview --sandbox --parallel 1 --diff");
+    preview.says("azure-native:network:VirtualNetwork").says("azure-native:sql:Server").says("StorageAccount");
+    preview.says("unknown").says("simulation").never_says(PASSWORD);
+    assert!(table(&preview.stdout).iter().all(|row| row.contains(" previewed ")), "{preview}");
+    assert_eq!(azure.objects(), [] as [Json; 0]);
+    assert_eq!(lab.ok("all graph").stdout, "website\nnetwork\ndatabase needs network\n");
+
+    let up = lab.ok("all up --sandbox --yes");
+    let account = azure.of_type("Microsoft.Storage/storageAccounts").remove(0);
+    assert_eq!(account["tags"]["database"], azure.of_type("Microsoft.Sql/servers")[0]["name"]);
+    assert_eq!(account["location"], "westus2");
+    up.says(&format!("website  | The site's files are in {}", account["name"].as_str().unwrap())).never_says(PASSWORD);
+    assert_eq!(
+        lab.ok("all graph --sandbox").stdout,
+        "network\ndatabase needs network\nwebsite needs database, network\n"
+    );
+    lab.ok("all graph --sandbox --format dot").says("\"website\" -> \"database\";");
+
+    let again = lab.ok("all up --sandbox --yes");
+    assert!(table(&again.stdout).iter().all(|row| row.contains(" up to date ")), "{again}");
+    assert_eq!(updates(&lab, "website"), 1);
+    lab.ok("all refresh --sandbox -f");
+    let status = lab.ok("all status --sandbox --json").json();
+    assert_eq!(
+        (&status[2]["needs"], &status[0]["lastUpdate"]["kind"]),
+        (&json!(["database", "network"]), &json!("refresh"))
+    );
+
+    let destroy = lab.ok("all destroy --sandbox --yes").stdout;
+    let started =
+        ["website", "database", "network"].map(|project| destroy.find(&format!("Destroying {project}/")).unwrap());
+    assert!(started.is_sorted(), "{destroy}");
+    assert_eq!(azure.objects(), [] as [Json; 0]);
+    assert!(lab.files_containing(PASSWORD).iter().all(|file| file.starts_with(lab.pulumi_home().join("sandbox"))));
+}
+
+#[test]
+fn everything_that_is_missing_is_listed_before_anything_is_created() {
+    let lab = Lab::example("platform");
+    let azure = Azure::start(&lab);
+    lab.edit("website/Pulumi.yaml", "${site.name}", "${site.nmae}");
+    let refusal = lab.fails("all up --sandbox --yes");
+    refusal.says("purlin all config set --stack sandbox --secret database:adminPassword").says("did you mean `name`?");
+    refusal.says("not every project is ready: website, database");
+    assert_eq!(azure.objects(), [] as [Json; 0]);
+    assert_eq!(
+        table(&lab.fails("all validate --sandbox").stdout),
+        ["website not ready", "database not ready", "network ready"]
+    );
+    lab.ok("all config --sandbox").says("(not set)").says("Purlin.yaml");
+    lab.fails("all status").says("`--stack NAME`");
+}
+
+#[test]
+fn a_terminal_is_asked_for_what_is_missing() {
+    let lab = Lab::example("platform");
+    let mut terminal = lab.terminal("all validate --sandbox", 120);
+    terminal.expect("database:adminLogin (Name of the server's administrator; a string) [operator]");
+    terminal.send("\r");
+    terminal.expect("database:adminPassword");
+    terminal.send_hidden(&format!("{PASSWORD}\r"));
+    terminal.expect("[30]");
+    terminal.send("soon\r");
+    terminal.expect("must be an integer");
+    terminal.send("7\r");
+    assert!(terminal.wait().success(), "{}", terminal.transcript());
+    assert!(!terminal.transcript().contains(PASSWORD));
+    let listed = lab.ok("all config --sandbox --json --show-secrets").json();
+    assert_eq!(listed["database"]["database:adminPassword"], json!({"value": PASSWORD, "secret": true}));
+    assert_eq!(listed["database"]["database:auditDays"]["value"], "7");
+    assert!(!lab.read("database/Pulumi.sandbox.yaml").contains("adminLogin"));
+
+    let mut terminal = lab.terminal("all up --sandbox", 120);
+    terminal.expect("Go ahead with all of this?");
+    terminal.send("n\r");
+    assert!(!terminal.wait().success());
+    assert_eq!(updates(&lab, "network"), 0);
+}
+
+#[test]
+fn a_run_goes_on_from_a_failed_hook_and_then_from_a_failed_project() {
+    let lab = platform();
+    let azure = Azure::start(&lab);
+    let hook = "test -e ready || { echo not ready >&2; exit 3; }";
+    lab.edit("Purlin.yaml", "- path: network", &format!("- path: network\n    onSuccess: {hook}"));
+    let first = lab.fails("all up --sandbox --yes");
+    first.says(&format!("command: {hook}")).says("code 3").says("  not ready");
+    let rows = ["network deployed, but onSuccess failed", "database waits for network", "website waits for database"];
+    assert_eq!(table(&first.stdout), rows);
+
+    lab.write("network/ready", "");
+    let fault = json!({"effect": {"kind": "failOperation", "code": "Busy", "message": "busy"}, "method": "PUT", "path": "Microsoft.Sql"});
+    azure.ok("POST", "/sandbox/faults", &fault);
+    let second = table(&lab.fails("all up --sandbox --yes").stdout);
+    assert!(second[0].starts_with("network up to date") && second[1] == "database failed", "{second:?}");
+
+    azure.clear_faults();
+    lab.ok("all up --sandbox --yes");
+    assert_eq!([updates(&lab, "network"), updates(&lab, "website")], [1, 1]);
+}
+
+#[test]
+fn a_cycle_of_stack_references_is_named() {
+    let lab = platform();
+    let back = "resources:\n  back:\n    type: pulumi:pulumi:StackReference\n    name: organization/website/sandbox\n";
+    lab.edit("network/Pulumi.yaml", "resources:\n", back);
+    lab.fails("all preview --sandbox").says("projects need each other: ").says("website -> ").says(" -> network");
+}
+
+#[test]
+fn a_key_goes_to_the_projects_that_it_is_for() {
+    let lab = platform();
+    lab.ok("all config set --sandbox azure-native:location=northeurope");
+    lab.ok("all config set --sandbox auditDays 5").says_once("Set database:auditDays");
+    lab.fails("all config set --sandbox absent 5").says("no project declares `absent`");
+    let listed = lab.ok("all config --sandbox --json").json();
+    assert_eq!(listed["website"], json!({"azure-native:location": {"value": "northeurope", "secret": false}}));
+    lab.ok("all config rm --sandbox azure-native:location");
+    assert_eq!(lab.ok("all config --sandbox --json").json()["network"]["azure-native:location"]["value"], "westus2");
+}

@@ -1,1 +1,53 @@
+//! `purlin new`.
 
+use crate::harness::Lab;
+
+fn deploys(lab: &Lab) {
+    lab.ok("up --sandbox -f");
+    let outputs = lab.ok("stack output --json -s sandbox").json();
+    assert!(outputs["accountName"].as_str().unwrap().starts_with("files"));
+    assert_eq!(outputs["accountKey"], "[secret]");
+}
+
+#[test]
+fn the_yaml_template_deploys_as_it_comes() {
+    let lab = Lab::new();
+    lab.ok("new yaml").says("Created project 'project'").says("purlin up --sandbox");
+    deploys(&lab);
+}
+
+#[test]
+fn the_python_template_deploys_on_installed_packages() {
+    let lab = Lab::new();
+    lab.ok("new azure-python");
+    deploys(&lab.python("current"));
+}
+
+#[test]
+fn flags_shape_the_project_and_nothing_is_overwritten() {
+    let lab = Lab::new();
+    lab.fails("new").says("`python`, `typescript`");
+    lab.fails("new pyhton").says("did you mean `python`?");
+    lab.fails("new yaml --name 'a b'").says("cannot name a project");
+    lab.ok("new --list-templates").says("in TypeScript");
+
+    lab.ok("new yaml --dir 'My Shop' -d 'Sells: things' --stack dev -c azure-native:location=northeurope");
+    assert!(lab.read("My Shop/Pulumi.yaml").starts_with("name: My-Shop\ndescription: \"Sells: things\"\n"));
+    assert_eq!(lab.ok("-C 'My Shop' config get azure-native:location").stdout, "northeurope\n");
+    lab.fails("new python --dir 'My Shop'").says("already has Pulumi.yaml");
+    assert!(!lab.path("My Shop/__main__.py").exists());
+}
+
+/// These install their packages from the registries, as a user's first run does.
+mod full {
+    use super::*;
+
+    #[test]
+    fn the_python_and_typescript_templates_deploy_as_they_come() {
+        for template in ["python", "typescript"] {
+            let lab = Lab::new().with_package_managers();
+            lab.ok(["new", template]);
+            deploys(&lab);
+        }
+    }
+}
