@@ -34,7 +34,9 @@ pub(crate) fn resolve(urn: &Urn, own: &[Alias], parent: Option<Parent<'_>>, know
     });
     let mut seen = HashSet::new();
     let all = own.iter().cloned().chain(inherited);
-    all.filter(|alias| alias != urn && known.0.contains(alias.qualified_type()) && seen.insert(alias.clone())).collect()
+    // Resources name their provider by its URN, so that has to stay a provider's.
+    let could_match = |alias: &Urn| known.0.contains(alias.qualified_type()) && alias.provided_package().is_some() == urn.provided_package().is_some();
+    all.filter(|alias| alias != urn && could_match(alias) && seen.insert(alias.clone())).collect()
 }
 
 fn spell_out(alias: &Alias, urn: &Urn, parent: Option<&Urn>) -> Urn {

@@ -1,7 +1,10 @@
 //! Deciding one resource's step from what is known about it. Nothing here has an effect.
 
+use std::collections::BTreeMap;
+
 use purlin_model::{
-    Diagnostic, Diff, PropertyChange, ReplaceCause, ReplaceOrder, Replacement, ResourceState, Result, Status, Urn, diff,
+    Diagnostic, Diff, PropertyChange, ReplaceCause, ReplaceOrder, Replacement, ResourceState, Result, Segment, Status,
+    Urn, Value, diff,
 };
 
 /// What a decision rests on, for a resource that state already has.
@@ -55,12 +58,26 @@ pub(crate) fn decide(facts: Facts<'_>) -> Result<Decision> {
 /// A provider may report a change only at the top, so a deeper pattern is held against the inputs themselves.
 pub(crate) fn apply_replace_on_changes(old: &ResourceState, new: &ResourceState, changes: &mut [PropertyChange]) {
     for pattern in &new.replace_on_changes {
-        let changed_within =
-            || diff::between(&old.inputs, &new.inputs).iter().any(|input| pattern.overlaps(&input.path));
         for change in changes.iter_mut().filter(|change| pattern.overlaps(&change.path)) {
-            change.replaces |= pattern.covers(&change.path) || changed_within();
+            let rest = pattern.segments().get(change.path.segments().len()..).unwrap_or_default();
+            change.replaces |=
+                rest.is_empty() || differs_at(rest, change.path.find(&old.inputs), change.path.find(&new.inputs));
         }
     }
+}
+
+fn differs_at(pattern: &[Segment], old: Option<&Value>, new: Option<&Value>) -> bool {
+    let Some((first, rest)) = pattern.split_first().filter(|_| !new.is_some_and(Value::is_unknown)) else {
+        return !diff::same(old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
+    };
+    let [old, new] = [old, new].map(|value| value.map(children).unwrap_or_default());
+    let mut matching = old.keys().chain(new.keys()).filter(|segment| *first == Segment::Wildcard || *segment == first);
+    matching.any(|segment| differs_at(rest, old.get(segment).copied(), new.get(segment).copied()))
+}
+
+fn children(value: &Value) -> BTreeMap<Segment, &Value> {
+    let fields = value.as_object().into_iter().flatten().map(|(key, field)| (Segment::Key(key.clone()), field));
+    fields.chain((0..).map(Segment::Index).zip(value.as_array().unwrap_or_default())).collect()
 }
 
 fn causes_in_state(old: &ResourceState, new: &ResourceState) -> impl Iterator<Item = ReplaceCause> {

@@ -117,9 +117,12 @@ impl Plan<'_> {
         let has_current = all.iter().map(state).any(|other| other.status != Status::Condemned);
         let is_stale =
             user.status == Status::Condemned || self.roster.ending(&user.urn).is_some_and(Ending::is_failure);
+        let is_carried = self.extent == Extent::Everything
+            || self.roster.ending(&user.urn).is_none_or(|ending| ending == Ending::Carried);
         let needs = |other: &ResourceState| {
             let as_provider = user.provider.is_some() && other.as_provider_ref() == user.provider;
-            let meant = other.status != Status::Condemned || is_stale || !has_current;
+            let would_take_it_along = is_carried && user.deleted_with.as_ref() == Some(&other.urn);
+            let meant = other.status != Status::Condemned || is_stale || would_take_it_along || !has_current;
             as_provider || (meant && user.references().any(|urn| *urn == other.urn))
         };
         all.iter().copied().filter(|place| needs(state(place))).collect()

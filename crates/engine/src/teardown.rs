@@ -1,6 +1,6 @@
 //! Deleting a set of objects, each after all in the set that refer to it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::stream::{FuturesUnordered, StreamExt};
@@ -81,14 +81,21 @@ enum Progress {
 /// Deletes `doomed`, which is in the order that state has. Errors are reported here.
 pub(crate) async fn teardown(run: &Run, mut doomed: Vec<Doomed>) -> Result<()> {
     let _no_imports = run.ownership.read().await;
-    let slots: HashSet<_> = doomed.iter().map(|doomed| doomed.slot).collect();
-    let earlier = earlier_needs(&doomed);
-    let mut carriers = Vec::with_capacity(doomed.len());
+    let places: HashMap<_, _> = doomed.iter().enumerate().map(|(place, one)| (one.slot, place)).collect();
+    let mut earlier = earlier_needs(&doomed);
+    let mut carriers = vec![None; doomed.len()];
     for place in 0..doomed.len() {
-        let carrier = carrier(&doomed, place, &earlier[place]);
-        let spared = spared(run, &doomed[place], carrier.map(|carrier| &doomed[carrier].state.urn), &slots).await?;
-        carriers.push(carrier.filter(|_| matches!(spared, Some(Spared::DeletedWith(_)))));
-        doomed[place].step.spared = spared;
+        doomed[place].step.spared = if !doomed[place].has_object() {
+            None
+        } else if doomed[place].state.retain_on_delete {
+            Some(Spared::Retained)
+        } else if let Some(claimant) = claimant(run, &doomed[place], &places).await? {
+            earlier[place].extend(places.get(&claimant.slot));
+            Some(Spared::StillClaimed(claimant.state.urn.clone()))
+        } else {
+            carriers[place] = carrier(&doomed, place, &earlier[place]);
+            carriers[place].map(|carrier| Spared::DeletedWith(doomed[carrier].state.urn.clone()))
+        };
     }
     Diagnostic::fail_on(
         doomed.iter().filter_map(|one| Some(steps::ensure_hooks(run, &one.step).err()?.on(&one.state.urn))),
@@ -126,22 +133,16 @@ fn carrier(doomed: &[Doomed], place: usize, earlier: &[usize]) -> Option<usize> 
     (goes && doomed[only].state.status == doomed[place].state.status).then_some(only)
 }
 
-async fn spared(run: &Run, one: &Doomed, carrier: Option<&Urn>, going: &HashSet<Slot>) -> Result<Option<Spared>> {
-    Ok(match carrier {
-        _ if !one.has_object() => None,
-        _ if one.state.retain_on_delete => Some(Spared::Retained),
-        Some(carrier) => Some(Spared::DeletedWith(carrier.clone())),
-        None => claimant(run, one, going).await?.map(Spared::StillClaimed),
-    })
-}
-
-/// A resource that stays and stands for the same cloud object.
-async fn claimant(run: &Run, one: &Doomed, going: &HashSet<Slot>) -> Result<Option<Urn>> {
+/// Another entry that stands for the same cloud object and outlasts this one: it stays, or it is deleted later.
+async fn claimant(run: &Run, one: &Doomed, going: &HashMap<Slot, usize>) -> Result<Option<Entry>> {
     let (package, id) = (one.state.urn.package(), one.state.id.as_deref().unwrap_or_default());
-    // One that only reads the object will read its replacement.
     let claims = |other: &Entry| {
-        let counts = other.state.kind == ResourceKind::Managed || one.fate == Fate::Remove;
-        other.state.status == Status::Live && counts && !going.contains(&other.slot)
+        let owns = other.state.kind == ResourceKind::Managed;
+        match going.get(&other.slot) {
+            Some(place) => owns && Some(place) < going.get(&one.slot),
+            // One that only reads the object will read its replacement.
+            None => other.state.status == Status::Live && (owns || one.fate == Fate::Remove),
+        }
     };
     if run.book().holders(package, id).nth(1).is_none() {
         return Ok(None);
@@ -150,7 +151,7 @@ async fn claimant(run: &Run, one: &Doomed, going: &HashSet<Slot>) -> Result<Opti
     let rivals: Vec<_> = run.book().holders(package, id).filter(claims).collect();
     for rival in rivals {
         if object_key(run, &rival.state).await?.as_ref() == Some(&key) {
-            return Ok(Some(rival.state.urn.clone()));
+            return Ok(Some(rival));
         }
     }
     Ok(None)
