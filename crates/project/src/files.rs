@@ -10,7 +10,8 @@ const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 /// The file in `folder` named `stem` plus `.yaml`, `.yml` or `.json`. It is an error if there are two.
 pub fn find_document(folder: &Path, stem: &str) -> Result<Option<PathBuf>> {
     let candidates = EXTENSIONS.iter().map(|extension| folder.join(format!("{stem}.{extension}")));
-    let mut present = candidates.filter(|path| path.is_file());
+    let exact: Vec<PathBuf> = candidates.filter(|path| path.is_file()).collect();
+    let mut present = if exact.is_empty() { in_other_case(folder, stem) } else { exact }.into_iter();
     match (present.next(), present.next()) {
         (Some(first), Some(second)) => {
             Err(Diagnostic::error(format!("both {} and {} exist", first.display(), second.display()))
@@ -18,6 +19,17 @@ pub fn find_document(folder: &Path, stem: &str) -> Result<Option<PathBuf>> {
         }
         (found, _) => Ok(found),
     }
+}
+
+/// `Pulumi.YAML` is found on macOS and Windows anyway, and must not be silently missed on Linux.
+fn in_other_case(folder: &Path, stem: &str) -> Vec<PathBuf> {
+    let is_document = |path: &PathBuf| {
+        let extension = path.extension().unwrap_or_default();
+        path.file_stem().is_some_and(|found| found == stem)
+            && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+            && path.is_file()
+    };
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_document).collect()
 }
 
 /// Replaces a file's content so that a reader, or a crash, sees the old or the new and nothing between. The file keeps

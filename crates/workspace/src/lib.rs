@@ -9,5 +9,5 @@ mod schedule;
 
 pub use graph::{Graph, ProjectId};
 pub use hook::Hook;
-pub use platform::{Member, Platform};
+pub use platform::{Member, Platform, shared_settings};
 pub use schedule::{Finished, Outcome, Schedule, Turn};

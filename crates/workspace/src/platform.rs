@@ -1,6 +1,6 @@
 //! The platform file, `Purlin.yaml`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use purlin_model::{Diagnostic, Result, nearest};
 use purlin_project::document::{Entry, Node};
@@ -28,8 +28,7 @@ pub struct Member {
 impl Platform {
     /// The platform in `folder` or the nearest folder above it.
     pub fn find(folder: &Path, variant: Option<&str>) -> Result<Self> {
-        let path = folder.ancestors().find_map(|folder| find_document(folder, "Purlin").transpose()).transpose()?;
-        let path = path.ok_or_else(|| {
+        let path = search(folder)?.ok_or_else(|| {
             Diagnostic::error(format!("no Purlin.yaml in {} or any folder above it", folder.display()))
                 .with_help("write one with a line `projects:`, and under it a line `- path: FOLDER` for each project")
         })?;
@@ -43,7 +42,8 @@ impl Platform {
         let entries = document.entries(root, "a platform file")?.iter();
         let unknown = entries.filter(|entry| !known.contains(&&*entry.key) && !entry.key.starts_with("x-"));
         Diagnostic::fail_on(unknown.map(|entry| document.unknown_key(entry, "a platform file", &known)))?;
-        let sections: Vec<&Node> = choose_variant(document, variant)?.into_iter().chain([root]).collect();
+        let sections: Vec<&Node> =
+            choose_variant(document, variant, "pass `--variant` with")?.into_iter().chain([root]).collect();
 
         let mut listed = Vec::new();
         for projects in sections.iter().filter_map(|section| section.get("projects")) {
@@ -80,7 +80,7 @@ impl Platform {
     fn add_needs(&mut self, document: &Document, id: ProjectId, node: &Node) -> Result<()> {
         for need in one_or_more(node.get("needs")) {
             let name = document.text(need, "an item of `needs`")?;
-            let folder = fs_err::canonicalize(document.path().with_file_name(name)).ok();
+            let folder = folder_at(document, name);
             let in_folder = || self.members.iter().position(|member| Some(member.project.root()) == folder.as_deref());
             let needed = self.id_of(name).or_else(in_folder).ok_or_else(|| {
                 let names: Vec<&str> = self.members.iter().map(|member| member.project.name.as_str()).collect();
@@ -96,7 +96,40 @@ impl Platform {
     }
 }
 
-fn choose_variant<'a>(document: &'a Document, name: Option<&str>) -> Result<Option<&'a Node>> {
+/// The settings that a project gets from the platform that lists it, so that running it alone gives the same result.
+/// The variant need be named only if it makes a difference. No other project is read.
+pub fn shared_settings(project: &Project, variant: Option<&str>) -> Result<Settings> {
+    let Some(path) = search(project.root())? else { return Ok(Settings::default()) };
+    let document = Document::read(path)?;
+    let lists = |section: &Node| {
+        let mut paths =
+            one_or_more(section.get("projects")).iter().filter_map(|node| node.get("path").unwrap_or(node).text());
+        paths.any(|path| folder_at(&document, path).is_some_and(|folder| folder == project.root()))
+    };
+    let root = document.root();
+    let variants =
+        root.get("variants").and_then(Node::entries).unwrap_or_default().iter().map(|variant| &variant.value);
+    let possible: Vec<&Node> = variants.filter(|variant| lists(root) || lists(variant)).collect();
+    let chosen = match possible[..] {
+        [] if !lists(root) => return Ok(Settings::default()),
+        [only] => Some(only),
+        _ if possible.iter().all(|variant| variant.get("config").is_none()) => None,
+        _ => choose_variant(&document, variant, "set PURLIN_VARIANT to")?,
+    };
+    read_shared(&document, &chosen.into_iter().chain([root]).collect::<Vec<_>>(), project)
+}
+
+fn search(folder: &Path) -> Result<Option<PathBuf>> {
+    folder.ancestors().find_map(|folder| find_document(folder, "Purlin").transpose()).transpose()
+}
+
+/// The folder that a path in the platform file leads to, if it exists.
+fn folder_at(document: &Document, written: &str) -> Option<PathBuf> {
+    fs_err::canonicalize(document.path().with_file_name(written.replace('\\', "/"))).ok()
+}
+
+/// `how` starts the sentence that says how to choose one.
+fn choose_variant<'a>(document: &'a Document, name: Option<&str>, how: &str) -> Result<Option<&'a Node>> {
     let variants = document.root().get("variants").map_or(Ok(&[][..]), |node| document.entries(node, "`variants`"))?;
     variants
         .iter()
@@ -104,7 +137,7 @@ fn choose_variant<'a>(document: &'a Document, name: Option<&str>) -> Result<Opti
     let names: Vec<&str> = variants.iter().map(|variant| &*variant.key).collect();
     let help = match names.is_empty() {
         true => "it has no `variants`".to_owned(),
-        false => format!("pass `--variant` with one of `{}`", names.join("`, `")),
+        false => format!("{how} one of `{}`", names.join("`, `")),
     };
     match (name, variants.iter().find(|variant| Some(&*variant.key) == name)) {
         (_, Some(Entry { value, .. })) => Ok(Some(value)),
@@ -114,7 +147,6 @@ fn choose_variant<'a>(document: &'a Document, name: Option<&str>) -> Result<Opti
     }
 }
 
-/// `sections` hold the shared config, the most specific first.
 fn read_member(document: &Document, node: &Node, sections: &[&Node]) -> Result<Member> {
     let path = match node.text() {
         Some(_) => node,
@@ -124,10 +156,20 @@ fn read_member(document: &Document, node: &Node, sections: &[&Node]) -> Result<M
         }
     };
     let written = document.text(path, "`path`")?;
-    let folder = fs_err::canonicalize(document.path().with_file_name(written.replace('\\', "/")));
-    let project = folder.ok().and_then(|folder| Project::in_folder(&folder).transpose()).transpose()?;
+    let project =
+        folder_at(document, written).and_then(|folder| Project::in_folder(&folder).transpose()).transpose()?;
     let project =
         project.ok_or_else(|| document.error(path.position, format!("there is no Pulumi.yaml in `{written}`")))?;
+    let shared = read_shared(document, sections, &project)?;
+    let hook = |node: &Node| {
+        let command = document.text(node, "a command").map_err(|error| error.with_help("put quotes around it"))?;
+        Ok(Hook { command: command.to_owned(), position: document.locate(node.position) })
+    };
+    Ok(Member { hooks: one_or_more(node.get("onSuccess")).iter().map(hook).collect::<Result<_>>()?, project, shared })
+}
+
+/// `sections` hold the shared config, the most specific first.
+fn read_shared(document: &Document, sections: &[&Node], project: &Project) -> Result<Settings> {
     let mut shared = Settings::default();
     for section in sections {
         shared = shared.or(Settings::read(document, section.get("config"), &project.name)?);
@@ -137,11 +179,7 @@ fn read_member(document: &Document, node: &Node, sections: &[&Node]) -> Result<M
             .with_help("set it with `purlin all config set --secret`")
             .at(secret.position.clone()));
     }
-    let hook = |node: &Node| {
-        let command = document.text(node, "a command").map_err(|error| error.with_help("put quotes around it"))?;
-        Ok(Hook { command: command.to_owned(), position: document.locate(node.position) })
-    };
-    Ok(Member { hooks: one_or_more(node.get("onSuccess")).iter().map(hook).collect::<Result<_>>()?, project, shared })
+    Ok(shared)
 }
 
 fn one_or_more(node: Option<&Node>) -> &[Node] {

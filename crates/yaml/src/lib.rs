@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use purlin_model::{Diagnostic, Program, Registrar, Result, RunInfo};
+use purlin_model::{Diagnostic, Program, PropertyPath, Registrar, Result, RunInfo, Segment, SourcePosition};
 use purlin_project::{Document, Project, find_document};
 use tokio_util::sync::CancellationToken;
 
@@ -58,6 +58,26 @@ impl YamlProgram {
     /// The folder that the program's relative paths start from.
     pub fn directory(&self) -> &Path {
         &self.directory
+    }
+
+    /// Where the resource that is declared at `resource` sets `property`, or as much of that path as it spells out.
+    pub fn locate(&self, resource: &SourcePosition, property: &PropertyPath) -> Option<SourcePosition> {
+        let mut resources = self.document.root().get("resources")?.entries()?.iter();
+        let declared = resources
+            .find(|entry| entry.position.line == resource.line && self.document.locate(entry.position) == *resource)?;
+        let (mut node, mut found) = (declared.value.get("properties")?, None);
+        for step in property.segments() {
+            let child = match step {
+                Segment::Key(key) => node.entry(key).map(|entry| (&entry.value, entry.position)),
+                Segment::Index(index) => {
+                    node.items().and_then(|items| items.get(*index)).map(|item| (item, item.position))
+                }
+                Segment::Wildcard => None,
+            };
+            let Some((child, position)) = child else { break };
+            (node, found) = (child, Some(position));
+        }
+        found.map(|position| self.document.locate(position))
     }
 
     /// Reports the mistakes that can be found without running anything.

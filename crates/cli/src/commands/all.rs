@@ -8,6 +8,7 @@ mod site;
 mod validate;
 
 use purlin_model::{Diagnostic, Mode};
+use purlin_project::{Project, Settings};
 use purlin_workspace::Graph;
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +19,8 @@ use crate::failure::{Failure, Result};
 use crate::run::args::ConfirmArgs;
 use crate::run::{Goal, Stages, interrupt};
 use crate::ui;
+
+const VARIANT_VARIABLE: &str = "PURLIN_VARIANT";
 
 /// Work on all the projects that Purlin.yaml lists
 #[derive(clap::Args)]
@@ -75,6 +78,11 @@ pub async fn run(args: Args, context: &Context) -> Result {
     };
     let site = open(if matches!(goal, Goal::Update) { Absent::Create } else { Absent::Skip }).await?;
     change(&Pass { site: &site, goal, args: pass, stop: CancellationToken::new() }, stages).await
+}
+
+/// The settings of the platform that lists `project`, if one does, for commands that work on that project alone.
+pub fn shared_settings(project: &Project) -> Result<Settings, Diagnostic> {
+    purlin_workspace::shared_settings(project, std::env::var(VARIANT_VARIABLE).ok().as_deref())
 }
 
 impl ChangeArgs {

@@ -82,13 +82,14 @@ impl Target {
         Ok(Self { project: stack.require_project()?.clone(), file: stack.file()?, stack })
     }
 
-    /// The stack's settings over the project's defaults.
-    fn settings(&self) -> Settings {
-        self.file.settings().clone().or(self.project.defaults())
+    /// The stack's settings, over those of its platform, over the project's defaults.
+    fn settings(&self) -> Result<Settings, Diagnostic> {
+        Ok(self.file.settings().clone().or(super::all::shared_settings(&self.project)?).or(self.project.defaults()))
     }
 
     fn not_found(&self, key: &str) -> Diagnostic {
-        let keys: Vec<String> = self.settings().0.keys().map(|key| key.short(&self.project.name)).collect();
+        let keys: Vec<String> =
+            self.settings().unwrap_or_default().0.keys().map(|key| key.short(&self.project.name)).collect();
         let mut error =
             Diagnostic::error(format!("configuration key '{key}' not found for stack '{}'", self.stack.name()));
         let is_inside = |set: &String| key.strip_prefix(set).is_some_and(|rest| rest.starts_with(['.', '[']));

@@ -3,9 +3,9 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use purlin_model::{Diagnostic, Program, Result};
+use purlin_model::{Diagnostic, Event, Events, Program, Result};
 use purlin_project::Project;
 use purlin_runtime::{InlineProgram, Launcher, MonitorOptions, ProgramSpec};
 use purlin_sandbox::Env;
@@ -83,6 +83,24 @@ impl Source {
     /// The project's YAML program, which looks its types up in `packages`.
     pub fn yaml(&self, packages: &Arc<Packages>) -> Result<YamlProgram> {
         Ok(YamlProgram::load(&self.project)?.with_schemas(Arc::new(PackageSchemas::new(Arc::clone(packages)))))
+    }
+
+    /// `events`, with each problem in a YAML program moved from its resource's line to its property's.
+    pub fn locating(&self, events: Events) -> Events {
+        if !self.is_yaml() {
+            return events;
+        }
+        let project = self.project.clone();
+        let program = LazyLock::new(move || YamlProgram::load(&project).ok());
+        Events::new(move |mut event| {
+            if let Event::Diagnostic(diagnostic) = &mut event
+                && let (Some(position), Some(property)) = (&diagnostic.position, &diagnostic.property)
+                && let Some(closer) = program.as_ref().and_then(|program| program.locate(position, property))
+            {
+                diagnostic.position = Some(closer);
+            }
+            events.send(event);
+        })
     }
 
     /// The folder that the program runs in.

@@ -17,6 +17,7 @@ use super::program::Source;
 use super::references::References;
 use super::watch::Watched;
 use super::{Goal, Request};
+use crate::commands::all::shared_settings;
 use crate::display::changes::Record;
 use crate::display::{self, Display, Pass};
 use crate::failure::{Failure, Result};
@@ -59,7 +60,8 @@ impl<'a> Session<'a> {
         let state = current_state(workspace, stack, lock.as_deref_mut()).await?;
         let key = stack.key(&state)?;
         let membership = request.membership.as_ref();
-        let settings = file.settings().clone().or(membership.map(|member| member.shared.clone()).unwrap_or_default());
+        let shared = membership.map_or_else(|| shared_settings(project), |member| Ok(member.shared.clone()))?;
+        let settings = file.settings().clone().or(shared);
         let config = match request.goal.runs_program() {
             true => project.resolve(stack.name(), &settings, &*key).await?,
             false => settings.or(project.defaults()).decrypt(&*key).await?,
@@ -155,7 +157,7 @@ impl<'a> Session<'a> {
             packages: Arc::clone(&self.packages) as _,
             stacks: Arc::clone(&self.references),
             asset_root: self.request.membership.as_ref().map(|_| self.source.directory()),
-            events: self.display.events(),
+            events: self.source.locating(self.display.events()),
             options: Options { approval, ..self.options.clone() },
             stop: self.stop.clone(),
         };

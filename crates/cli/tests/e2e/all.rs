@@ -48,6 +48,8 @@ fn a_platform_is_previewed_before_it_exists_then_deployed_and_destroyed_in_order
     let again = lab.ok("all up --sandbox --yes");
     assert!(table(&again.stdout).iter().all(|row| row.contains(" up to date ")), "{again}");
     assert_eq!(updates(&lab, "website"), 1);
+    lab.ok("-C network preview --sandbox --expect-no-changes");
+    assert_eq!(lab.ok("-C network config get --sandbox azure-native:location").stdout, "westus2\n");
     lab.ok("all refresh --sandbox -f");
     let status = lab.ok("all status --sandbox --json").json();
     assert_eq!(
@@ -146,4 +148,29 @@ fn a_key_goes_to_the_projects_that_it_is_for() {
     assert_eq!(listed["website"], json!({"azure-native:location": {"value": "northeurope", "secret": false}}));
     lab.ok("all config rm --sandbox azure-native:location");
     assert_eq!(lab.ok("all config --sandbox --json").json()["network"]["azure-native:location"]["value"], "westus2");
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn python_projects_share_one_install_and_pass_unknowns_on() {
+        let lab = Lab::new().with_package_managers();
+        lab.write("Purlin.yaml", "projects: [last, middle, network]\nconfig: {'azure-native:location': westus2}\n");
+        crate::harness::copy_folder(&crate::harness::repository("examples/platform/network"), &lab.path("network"));
+        for (name, source) in [("middle", "network"), ("last", "middle")] {
+            let runtime = "{name: python, options: {virtualenv: ../venv}}";
+            lab.write(format!("{name}/Pulumi.yaml"), format!("name: {name}\nruntime: {runtime}\n"));
+            lab.write(format!("{name}/requirements.txt"), "pulumi==3.272.0\n");
+            let program = format!(
+                "import pulumi\nsource = pulumi.StackReference('organization/{source}/sandbox')\n\
+                 pulumi.export('groupName', source.require_output('groupName').apply(str.upper))\n"
+            );
+            lab.write(format!("{name}/__main__.py"), program);
+        }
+        let up = lab.ok("all up --sandbox --yes --parallel 1");
+        up.says_once("Installing requirements.txt")
+            .says("last    |   + groupName: [unknown]")
+            .says("last    |   groupName: \"PLATFORM");
+    }
 }

@@ -73,6 +73,8 @@ outputs:
 #[test]
 fn mistakes_show_their_line_and_the_nearest_name() {
     let lab = Lab::example("aks-identity-yaml");
+    lab.edit("Pulumi.yaml", "networkPlugin:", "networkPlugn:");
+    lab.fails("preview --sandbox").says("Pulumi.yaml:26:9").says("networkPlugin");
     lab.edit("Pulumi.yaml", "${apps.nodeResourceGroup}", "${apps.nodeResourceGruop}");
     lab.fails("up --sandbox -f").says("Pulumi.yaml:38:26").says("did you mean `nodeResourceGroup`?");
     lab.edit("Pulumi.yaml", ":ManagedCluster\n", ":ManagedClustr\n");

@@ -13,8 +13,8 @@ pub(super) fn explain(text: &str, error: &ScanError) -> Fault {
     if info.contains("recursion limit") {
         return too_deep(at);
     }
-    if let Some(number) = (1..).zip(text.lines()).find(|(_, line)| line.starts_with("<<<<<<< ")).map(|(n, _)| n) {
-        return Fault::new(Position { line: number, column: 1 }, "the file holds an unresolved merge conflict");
+    if let Some(fault) = (1..=at.line + 1).zip(text.lines()).find_map(|(number, line)| foreign_text(number, line, at)) {
+        return fault;
     }
     // The parser reports some tabs at the start of the value on the line before.
     let candidates = if info.contains("tab") { at.line..=at.line + 1 } else { at.line..=at.line };
@@ -51,6 +51,22 @@ pub(super) fn explain(text: &str, error: &ScanError) -> Fault {
         }
         _ => Fault::new(at, format!("syntax error: {info}")),
     }
+}
+
+/// What merging or pasting leaves in a file, on a line up to the one after an error at `error`.
+fn foreign_text(number: u32, line: &str, error: Position) -> Option<Fault> {
+    let at = |offset: usize| Position { line: number, column: line[..offset].chars().count() as u32 + 1 };
+    if line.starts_with("<<<<<<< ") {
+        return Some(Fault::new(at(0), "the file holds an unresolved merge conflict"));
+    }
+    if line.starts_with("```") {
+        return Some(Fault::new(at(0), "this line is a Markdown fence").help("remove the lines of backquotes"));
+    }
+    let offset = line.find(":\u{a0}").filter(|_| number + 1 >= error.line)?;
+    Some(
+        Fault::new(at(offset + 1), "a no-break space (U+00A0) follows this `:`")
+            .help("replace it with an ordinary space"),
+    )
 }
 
 fn indentation(line: &str) -> &str {

@@ -97,6 +97,9 @@ fn a_project_is_found_from_below_in_any_format_and_folder() {
     fs_err::write(root.join("env/Pulumi.dev.yml"), "").unwrap();
     assert_eq!(project.stack_path("dev").unwrap(), root.join("env/Pulumi.dev.yml"));
 
+    fs_err::write(root.join("env/Pulumi.prod.YAML"), "config: {a: 1}").unwrap();
+    assert_eq!(project.stack_file("prod").unwrap().settings().0.len(), 1);
+
     fs_err::write(root.join("Pulumi.yaml"), "").unwrap();
     assert!(Project::find(&root).unwrap_err().message.starts_with("both "));
 }

@@ -1,9 +1,13 @@
-use purlin_model::Result;
-use purlin_workspace::Platform;
+use std::path::PathBuf;
 
-/// Reads a platform file, beside which are the projects `a`, `b`, `clouds/azure` and `clouds/aws`. The last two are both
+use purlin_model::Result;
+use purlin_project::Project;
+use purlin_workspace::{Platform, shared_settings};
+use tempfile::TempDir;
+
+/// Writes a platform file, beside which are the projects `a`, `b`, `clouds/azure` and `clouds/aws`. The last two are both
 /// named `cluster`.
-fn read(content: impl AsRef<[u8]>, variant: Option<&str>) -> Result<Platform, String> {
+fn write(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
     let scratch = tempfile::tempdir().unwrap();
     let root = scratch.path().canonicalize().unwrap().join("größe");
     for (folder, name) in [("a", "a"), ("b", "b"), ("clouds/azure", "cluster"), ("clouds/aws", "cluster")] {
@@ -11,6 +15,11 @@ fn read(content: impl AsRef<[u8]>, variant: Option<&str>) -> Result<Platform, St
         fs_err::write(root.join(folder).join("Pulumi.yaml"), format!("name: {name}\nruntime: yaml\n")).unwrap();
     }
     fs_err::write(root.join("Purlin.yml"), content).unwrap();
+    (scratch, root)
+}
+
+fn read(content: impl AsRef<[u8]>, variant: Option<&str>) -> Result<Platform, String> {
+    let (_scratch, root) = write(content);
     Platform::find(&root.join("clouds"), variant)
         .map_err(|error| error.to_string().replace(&format!("{}/", root.display()), ""))
 }
@@ -58,4 +67,19 @@ fn mistakes_name_their_line() {
         ("projects:\n  - path: a\n    onSuccess:\n      - echo done: yes\n", None),
     ];
     insta::assert_snapshot!(cases.map(|(content, variant)| read(content, variant).unwrap_err()).join("\n\n"));
+}
+
+#[test]
+fn a_project_that_is_run_alone_gets_the_same_settings() {
+    let region = |content: &str, folder: &str, variant| {
+        let (_scratch, root) = write(content);
+        let shared = shared_settings(&Project::find(&root.join(folder)).unwrap(), variant)?;
+        let region = shared.0.iter().find(|(key, _)| key.name() == "region");
+        Result::<_>::Ok(region.map(|(_, setting)| setting.value.config_text()).unwrap_or_default())
+    };
+    assert_eq!(region(VARIANTS, "clouds/aws", None).unwrap(), "own");
+    assert_eq!(region(VARIANTS, "a", Some("azure")).unwrap(), "common");
+    assert!(region(VARIANTS, "a", None).unwrap_err().to_string().contains("set PURLIN_VARIANT to one of"));
+    let only_a = "config: {'aws:region': common}\nprojects: [a, absent]\n";
+    assert_eq!([region(only_a, "a", None).unwrap(), region(only_a, "b", None).unwrap()], ["common", ""]);
 }

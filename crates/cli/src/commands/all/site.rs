@@ -21,7 +21,7 @@ pub(super) struct SiteArgs {
     #[arg(long, global = true)]
     sandbox: bool,
     /// Which of the platform's variants to use
-    #[arg(long, global = true, value_name = "NAME", env = "PURLIN_VARIANT", hide_env_values = true)]
+    #[arg(long, global = true, value_name = "NAME", env = super::VARIANT_VARIABLE, hide_env_values = true)]
     variant: Option<String>,
 }
 

@@ -74,7 +74,7 @@ impl ListArgs {
     pub(super) async fn run(self, target: &Target) -> Result {
         let key = target.stack.config_key(&target.file).await?;
         let (mut json, mut table) = (BTreeMap::new(), Table::new(["KEY", "VALUE"]));
-        for (name, setting) in &target.settings().0 {
+        for (name, setting) in &target.settings()?.0 {
             let value = self.value_of(setting, &*key).await?;
             json.insert(name.to_string(), Shown::new(setting, value.as_ref()));
             table.row([name.short(&target.project.name), one_line(setting, value)]);
@@ -96,7 +96,7 @@ impl GetArgs {
     /// `list` holds the flags that came before `get`.
     pub(super) async fn run(self, target: &Target, list: ListArgs) -> Result {
         let path = self.path.parse(&self.key, &target.project.name)?;
-        let setting = target.settings().get(&path).ok_or_else(|| target.not_found(&self.key))?;
+        let setting = target.settings()?.get(&path).ok_or_else(|| target.not_found(&self.key))?;
         let value = setting.revealed(&*target.stack.config_key(&target.file).await?).await?;
         if self.json || list.json {
             ui::json(&Shown::new(&setting, Some(&value)))
