@@ -32,3 +32,12 @@ fn colour_follows_the_terminal_the_flag_and_no_color() {
     assert!(!colored(&lab, "-C missing whoami --color never"));
     assert!(!colored(&lab.env("NO_COLOR", "1"), "-C missing whoami"));
 }
+
+#[test]
+fn completions_cover_commands_and_flags() {
+    let lab = Lab::new();
+    lab.write("completion.bash", lab.ok("completion bash").stdout);
+    let script =
+        "source completion.bash; COMP_WORDS=(purlin up --san); COMP_CWORD=2; _purlin purlin --san up; echo $COMPREPLY";
+    assert_eq!(lab.execute(lab.program("bash").args(["-c", script])).stdout, "--sandbox\n");
+}

@@ -1,5 +1,7 @@
 //! Tests that run the real binary. Slow ones are in submodules named `full`, which only the full tier runs.
 
+#![allow(clippy::unwrap_used, reason = "a failure in a helper fails the test")]
+
 pub mod harness;
 
 mod all;
@@ -10,13 +12,16 @@ mod backends;
 mod command_line;
 mod config;
 mod crash;
+mod display;
 mod fleet;
 mod languages;
 mod lifecycle;
 mod microsoft_clients;
 mod new;
+mod plans;
 mod plugins;
 mod rules;
+mod runs;
 mod rust_sdk;
 mod sandbox;
 mod state;

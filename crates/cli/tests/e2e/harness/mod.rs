@@ -5,7 +5,6 @@
 //! lab.ok("up --sandbox --yes").says("publicIP");
 //! assert_eq!(lab.ok("stack output --json -s sandbox").json()["storageKey"], "[secret]");
 //! ```
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod output;
 mod terminal;
@@ -30,7 +29,7 @@ pub const PURLIN: &str = env!("CARGO_BIN_EXE_purlin");
 pub const PASSPHRASE: &str = "correct horse battery staple";
 
 /// How long anything may take on a loaded machine before the test fails.
-const DEADLINE: Duration = Duration::from_secs(600);
+const DEADLINE: Duration = Duration::from_secs(420);
 
 /// A path in this repository.
 pub fn repository(path: &str) -> PathBuf {
