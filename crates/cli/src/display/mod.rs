@@ -17,6 +17,7 @@ mod values;
 use std::collections::BTreeMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
+use purlin_engine::Verdict;
 use purlin_model::{Config, Event, Events, Mode};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
@@ -67,7 +68,7 @@ pub struct Pass {
 enum Message {
     Event(Event),
     Begin(Pass),
-    End { succeeded: bool, reply: oneshot::Sender<Record> },
+    End { verdict: Verdict, reply: oneshot::Sender<Option<Record>> },
     Flush(oneshot::Sender<()>),
     Counts(oneshot::Sender<BTreeMap<String, u64>>),
     Close(oneshot::Sender<()>),
@@ -105,9 +106,9 @@ impl Display {
         self.send(Message::Begin(pass));
     }
 
-    /// Prints the pass's report, and returns what it did.
-    pub async fn end(&self, succeeded: bool) -> Record {
-        self.ask(|reply| Message::End { succeeded, reply }).await
+    /// Prints the pass's report, and returns what it did, unless the report could not be written.
+    pub async fn end(&self, verdict: Verdict) -> Option<Record> {
+        self.ask(|reply| Message::End { verdict, reply }).await
     }
 
     /// Waits until everything sent so far has been printed.
@@ -141,7 +142,7 @@ fn present(mut presenter: Presenter, messages: &mpsc::Receiver<Message>) {
         match messages.recv_timeout(progress::FRAME) {
             Ok(Message::Event(event)) => presenter.event(&event),
             Ok(Message::Begin(pass)) => presenter.begin(pass),
-            Ok(Message::End { succeeded, reply }) => _ = reply.send(presenter.end(succeeded)),
+            Ok(Message::End { verdict, reply }) => _ = reply.send(presenter.end(verdict)),
             Ok(Message::Flush(reply)) => _ = reply.send(()),
             Ok(Message::Counts(reply)) => _ = reply.send(presenter.counts()),
             Ok(Message::Close(reply)) => {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
+use purlin_engine::Verdict;
 use purlin_model::json::Secrets;
 use purlin_model::{Diagnostic, Event, Mode, Severity, Step, Stream};
 use serde_json::Value as Json;
@@ -67,7 +68,7 @@ impl Presenter {
 
     pub(super) fn begin(&mut self, pass: Pass) {
         let doing = if pass.mode == Mode::Preview { format!("Previewing {} of", pass.noun) } else { pass.doing.into() };
-        let simulation = if pass.simulated { " (sandbox: a simulation, no cloud is touched)" } else { "" };
+        let simulation = if pass.simulated { " (a simulation)" } else { "" };
         if std::mem::replace(&mut self.has_begun, true) {
             self.say([Text::default()]);
         }
@@ -105,7 +106,7 @@ impl Presenter {
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) {
-        let text = ui::describe(diagnostic);
+        let text = ui::describe_to_fit(diagnostic);
         let is_repeat = diagnostic.severity >= Severity::Warning && !self.shown.insert(text.render(false));
         if !is_repeat {
             let is_long = text.render(false).contains('\n');
@@ -157,9 +158,10 @@ impl Presenter {
         }
     }
 
-    pub(super) fn end(&mut self, succeeded: bool) -> Record {
+    pub(super) fn end(&mut self, verdict: Verdict) -> Option<Record> {
         ui::draw_live(&[]);
-        let Some(current) = self.current.take() else { return Record::default() };
+        let current = self.current.take()?;
+        let succeeded = verdict == Verdict::Succeeded;
         let Current { pass, record, progress, messages } = &current;
         let Options { detail, outputs, .. } = self.options;
         self.emit(|translator| vec![translator.summary(record, pass.mode, progress.elapsed(), succeeded)]);
@@ -173,11 +175,12 @@ impl Presenter {
         };
         if let Err(failure) = printed {
             ui::diagnostic(&failure.into_diagnostic());
+            return None;
         }
         if matches!(self.options.format, Format::Text | Format::Events) {
-            self.say(current.report(self.options, succeeded));
+            self.say(current.report(self.options, verdict));
         }
-        current.record
+        Some(current.record)
     }
 
     pub(super) fn counts(&self) -> BTreeMap<String, u64> {
@@ -226,28 +229,32 @@ impl Current {
     }
 
     /// What is printed at the end, with a blank line between its parts.
-    fn report(&self, options: Options, succeeded: bool) -> Vec<Text> {
+    fn report(&self, options: Options, verdict: Verdict) -> Vec<Text> {
+        let succeeded = verdict == Verdict::Succeeded;
+        let ending = if verdict == Verdict::Cancelled { "was interrupted" } else { "failed" };
         let (record, mode) = (&self.record, self.pass.mode);
         let took = Text::styled(DIM, format!(" ({})", text::duration(self.progress.elapsed())));
         if mode == Mode::Preview && !succeeded {
-            return vec![Text::styled(RED.bold(), "The preview failed.").then(" Nothing was changed.").then(took)];
+            return vec![
+                Text::styled(RED.bold(), format!("The preview {ending}.")).then(" Nothing was changed.").then(took),
+            ];
         }
         let outputs = record.outputs.as_ref().filter(|_| options.outputs && succeeded);
         let outputs = outputs.map(|outputs| report::outputs(outputs, mode, options.detail.secrets)).unwrap_or_default();
         let counts = Text::styled(BOLD, "Resources: ").then(report::summary(record, mode));
-        let verdict = match (succeeded, record.changes_resources() || record.changes_outputs()) {
-            (false, _) => Text::styled(RED.bold(), format!("The {} failed. ", self.pass.noun)),
+        let lead = match (succeeded, record.changes_resources() || record.changes_outputs()) {
+            (false, _) => Text::styled(RED.bold(), format!("The {} {ending}. ", self.pass.noun)),
             (true, false) => Text::styled(GREEN.bold(), "No changes. "),
             (true, true) => Text::default(),
         };
         let mut parts = Vec::new();
         if mode == Mode::Preview {
             parts.extend([report::tree(record, options.detail), outputs]);
-            parts.extend(advice::on(&record.changes()).iter().map(|advice| vec![ui::describe(advice)]));
+            parts.extend(advice::on(&record.changes()).iter().map(|advice| vec![ui::describe_to_fit(advice)]));
         } else {
             parts.push(outputs);
         }
-        parts.push(vec![verdict.then(counts).then(took)]);
+        parts.push(vec![lead.then(counts).then(took)]);
         parts.retain(|part| !part.is_empty());
         let printed_steps =
             mode == Mode::Apply && succeeded && record.counts().keys().any(|action| *action != Action::Same);

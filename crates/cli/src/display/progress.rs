@@ -65,7 +65,7 @@ impl Progress {
         self.running.insert((step.urn.clone(), step.op), running);
         let wording = Action::of(step).wording();
         (step.op != Op::Refresh && Action::of(step) != Action::Same)
-            .then(|| self.line(DIM, wording.symbol, wording.doing, &step.urn))
+            .then(|| self.line(DIM, wording.symbol, wording.doing, step))
     }
 
     pub(super) fn wait(&mut self, urn: &Urn, reason: &str) {
@@ -81,13 +81,13 @@ impl Progress {
         let wording = action.wording();
         self.finished += usize::from(!step.urn.is_default_provider());
         ((action != Action::Same || self.detail.sames) && !step.urn.is_default_provider())
-            .then(|| self.line(wording.style, wording.symbol, wording.done, &step.urn).then(took))
+            .then(|| self.line(wording.style, wording.symbol, wording.done, step).then(took))
     }
 
     /// Records a failure, and gives its line.
     pub(super) fn fail(&mut self, step: &Step) -> Text {
         let took = self.end(step);
-        self.line(RED.bold(), '!', "failed", &step.urn).then(took)
+        self.line(RED.bold(), '!', "failed", step).then(took)
     }
 
     fn end(&mut self, step: &Step) -> Text {
@@ -97,12 +97,12 @@ impl Progress {
         })
     }
 
-    fn line(&self, style: Style, symbol: char, verb: &str, urn: &Urn) -> Text {
-        let name = Text::styled(BOLD, values::name(urn.name())).padded(NAME_COLUMN - 1);
+    fn line(&self, style: Style, symbol: char, verb: &str, step: &Step) -> Text {
+        let name = name(step).padded(NAME_COLUMN - 1);
         Text::styled(style, format!("{symbol} {verb:<9} "))
             .then(name)
             .then(" ")
-            .with(DIM, report::kind(urn, self.detail))
+            .with(DIM, report::kind(&step.urn, self.detail))
     }
 
     /// A line for each step that has been silent for too long.
@@ -135,10 +135,16 @@ impl Running {
         let (wording, urn) = (action.wording(), &self.step.urn);
         let waiting = self.waiting.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
         Text::styled(wording.style, format!("{:<9} ", wording.doing))
-            .with(BOLD, values::name(urn.name()))
+            .then(name(&self.step))
             .with(DIM, format!(" {} ({})", urn.token().name(), whole_seconds(self.since.elapsed())))
             .then(waiting)
     }
+}
+
+/// During a replacement, two objects go by one name.
+fn name(step: &Step) -> Text {
+    let which = if matches!(step.op, Op::DeleteReplaced | Op::DiscardReplaced) { " (old)" } else { "" };
+    Text::styled(BOLD, values::name(step.urn.name())).then(which)
 }
 
 fn whole_seconds(elapsed: Duration) -> String {

@@ -26,9 +26,11 @@ pub fn watch(stop: CancellationToken) {
                 _ = interrupt.recv() => {}
                 _ = terminate.recv() => {}
             }
+            let message = if ui::prompt::abandon() { "Interrupted." } else { message };
+            // The terminal has echoed `^C` at the cursor.
+            let margin = if ui::is_interactive() { "\n" } else { "" };
+            ui::note(Text::from(margin).with(YELLOW.bold(), message));
             stop.cancel();
-            ui::prompt::abandon();
-            ui::note(Text::from("\n").with(YELLOW.bold(), message));
         };
         next("Stopping once the steps in flight have finished. Press Ctrl-C again to stop at once.").await;
         next("Stopped. The next run settles the steps that were in flight.").await;

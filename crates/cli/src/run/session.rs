@@ -8,7 +8,8 @@ use purlin_model::{Config, Diagnostic, Mode, Program, RunInfo, Snapshot, StackRe
 use purlin_preflight::Ignored;
 use purlin_project::document::Node;
 use purlin_project::{ConfigKey, ConfigPath, Project, StackFile, autonaming_rules};
-use purlin_state::{Keyring, Locked, ORGANIZATION, State};
+use purlin_state::{Keyring, Locked, ORGANIZATION, State, Tags};
+use serde_json::{Map, Value as Json};
 use tokio_util::sync::CancellationToken;
 
 use super::args::RunArgs;
@@ -119,7 +120,7 @@ impl<'a> Session<'a> {
 
     pub(super) async fn preview(&self) -> Result<Record> {
         let verdict = self.pass(None, None).await;
-        conclude(verdict, self.display.end(verdict == Verdict::Succeeded).await)
+        conclude(verdict, self.display.end(verdict).await)
     }
 
     /// Makes the changes, saves the state and the history however that goes, and gives up the lock.
@@ -127,7 +128,7 @@ impl<'a> Session<'a> {
         let entry = Entry::begin(self.request, &self.file);
         let recording = lock.record(Arc::clone(&self.key) as _);
         let storage = Storage { journal: recording.journal(), crypter: Arc::clone(&self.key) as _ };
-        let mut verdict = match self.usage.record_in(recording.journal()).await {
+        let mut verdict = match self.usage.record_in(recording.journal()).await.and(self.save_tags().await) {
             Ok(()) => self.pass(Some(storage), approval).await,
             Err(error) => {
                 self.display.events().report(error);
@@ -142,7 +143,17 @@ impl<'a> Session<'a> {
                 verdict = Verdict::Failed;
             }
         }
-        conclude(verdict, self.display.end(verdict == Verdict::Succeeded).await)
+        conclude(verdict, self.display.end(verdict).await)
+    }
+
+    /// Gives the stack the tags in its `pulumi:tags` setting.
+    async fn save_tags(&self) -> Result<(), Diagnostic> {
+        let Some(setting) = self.info.config.0.get("pulumi:tags") else { return Ok(()) };
+        let tags: Option<Map<String, Json>> = serde_json::from_str(&setting.text).ok().filter(|_| !setting.secret);
+        let tags = tags.ok_or_else(|| Diagnostic::error("`pulumi:tags` must be a map that holds no secret"))?;
+        let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let add = |saved: &mut Tags| saved.extend(tags.iter().map(|(name, value)| (name.clone(), text(value))));
+        self.stack.backend.edit_tags(&self.stack.id, add).await
     }
 
     async fn pass(&self, storage: Option<Storage>, approval: Option<Arc<dyn Approval>>) -> Verdict {
@@ -165,9 +176,9 @@ impl<'a> Session<'a> {
     }
 }
 
-fn conclude(verdict: Verdict, record: Record) -> Result<Record> {
+fn conclude(verdict: Verdict, record: Option<Record>) -> Result<Record> {
     match verdict {
-        Verdict::Succeeded => Ok(record),
+        Verdict::Succeeded => Ok(record.ok_or_else(Diagnostic::already_reported)?),
         Verdict::Failed => Err(Diagnostic::already_reported().into()),
         Verdict::Cancelled => Err(Failure::Interrupted),
     }

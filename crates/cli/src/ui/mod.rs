@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 use purlin_model::{Diagnostic, Stream};
 use serde::Serialize;
 
-pub use self::diagnostic::describe;
+pub use self::diagnostic::{describe, describe_to_fit};
 pub use self::table::Table;
 pub use self::text::Text;
 use crate::failure::Result;
@@ -105,7 +105,7 @@ pub fn draw_live(lines: &[Text]) {
 
 /// Prints an error or a warning on standard error, with its source line.
 pub fn diagnostic(diagnostic: &Diagnostic) {
-    let text = describe(diagnostic);
+    let text = describe_to_fit(diagnostic);
     if !text.is_empty() {
         note(text);
     }

@@ -38,8 +38,9 @@ pub fn select(question: &str, choices: &[impl AsRef<str>]) -> Result<usize> {
 }
 
 /// Gives up on a question that another thread is still waiting to have answered, so that printing can go on.
-pub fn abandon() {
-    screen::release();
+/// Returns whether there was one.
+pub fn abandon() -> bool {
+    screen::release()
 }
 
 fn ask<T>(question: &str, dialogue: impl FnOnce(&str) -> dialoguer::Result<T>) -> Result<T> {

@@ -70,13 +70,14 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        release();
+        _ = release();
     }
 }
 
-/// Prints what was held back, and stops holding.
-pub(super) fn release() {
-    for (stream, line) in screen().held.take().unwrap_or_default() {
-        write(stream, &(line + "\n"));
-    }
+/// Prints what was held back, and stops holding. Returns whether there was a hold.
+pub(super) fn release() -> bool {
+    let mut screen = screen();
+    let held = screen.held.take();
+    held.iter().flatten().for_each(|(stream, line)| write(*stream, &format!("{line}\n")));
+    held.is_some()
 }

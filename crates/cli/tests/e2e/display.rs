@@ -148,7 +148,7 @@ class Thing(Resource):
 unmarked = pulumi.Config().require("token")
 print(f"printed \x1b[2J{unmarked}")
 pulumi.log.warn(f"logged {unmarked}")
-token = pulumi.Output.secret("canary-" + "from-code")
+token = pulumi.Output.secret("-".join(["canary", "from", "code"]))
 first = Thing(Leaky(), "first", {"token": token, "copy": pulumi.Output.secret(unmarked)})
 Thing(Leaky(), "second", {"token": token, "copy": unmarked, "fail": first.id})
 "#,

@@ -97,6 +97,18 @@ fn import_takes_in_an_object_and_shows_its_inputs() {
 }
 
 #[test]
+fn an_update_leaves_its_tags_and_a_history_with_no_secret_in_it() {
+    let lab = shop();
+    lab.ok("stack init sandbox --sandbox");
+    lab.ok("config set --secret token canary-1");
+    lab.ok("up -f --config-path -c pulumi:tags.team=web -m 'first try'");
+    assert_eq!(lab.ok("stack tag get team").stdout, "web\n");
+    let entry = &lab.ok("stack history --json").json()[0];
+    assert_eq!((&entry["message"], &entry["resourceChanges"]["create"]), (&"first try".into(), &3.into()));
+    assert!(lab.files_containing("canary-1").is_empty());
+}
+
+#[test]
 fn about_describes_the_stack_and_survives_having_none() {
     let about = deployed_shop().ok("about --json -s sandbox").json();
     assert_eq!(about["currentStack"]["providers"]["azure-native"], "builtin");
@@ -137,6 +149,7 @@ fn the_first_ctrl_c_saves_the_step_in_flight_and_starts_no_more() {
     terminal.expect("Press Ctrl-C again");
     lab.write("go", "");
     terminal.expect("+ created   slow");
+    terminal.expect("The update was interrupted.");
     assert_eq!(terminal.wait().code(), Some(130));
     lab.ok("stack export -s sandbox").says("::slow").never_says("::later").never_says("creating");
 }
