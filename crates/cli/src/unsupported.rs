@@ -18,12 +18,11 @@ const COMMANDS: &[(&str, &str)] = &[
     ("deployment", HOSTED),
     ("do", USE_PULUMI),
     ("env", HOSTED),
+    ("events", USE_PULUMI),
     ("insights", HOSTED),
     ("logs", USE_PULUMI),
     ("neo", HOSTED),
     ("org", HOSTED),
-    ("package", USE_PULUMI),
-    ("package add", USE_PULUMI),
     ("package delete", HOSTED),
     ("package gen-sdk", USE_PULUMI),
     ("package get-mapping", USE_PULUMI),
@@ -36,6 +35,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("schema", USE_PULUMI),
     ("stack drift", HOSTED),
     ("stack get", HOSTED),
+    ("stack history events", HOSTED),
     ("stack migrate", HOSTED),
     ("stack schedule", HOSTED),
     ("stack webhook", HOSTED),
@@ -55,18 +55,22 @@ const FLAGS: &[(&str, &str)] = &[
     ("--default-org", HOSTED),
     ("--disable-integrity-checking", "`purlin stack export` and `purlin stack import` let you mend a damaged state"),
     ("--from", USE_PULUMI),
+    ("--generate-resources", USE_PULUMI),
+    ("--ignore-protect", "lift the protection with `purlin state unprotect`"),
     ("--import-file", "write the file by hand, or set the `import` option on each resource"),
     (
         "--import-pending-creates",
-        "purlin looks up interrupted creates itself; `purlin import` takes in any other object",
+        "purlin looks up interrupted creates itself; `purlin state settle` resolves any that it cannot",
     ),
     ("--insecure", HOSTED),
     ("--memprofilerate", DEBUGGING),
     ("--neo", HOSTED),
+    ("--neo-task-on-failure", HOSTED),
     ("--oidc-org", HOSTED),
     ("--oidc-token", HOSTED),
     ("--otel-traces", DEBUGGING),
     ("--out", "purlin generates no code; pass `--generate-code=false`, and the import shows the inputs to give"),
+    ("--output", "use `--json`"),
     ("--policy-pack", POLICY),
     ("--policy-pack-config", POLICY),
     ("--profiling", DEBUGGING),
@@ -76,6 +80,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("--show-policy-remediations", POLICY),
     ("--teams", HOSTED),
     ("--tracing", DEBUGGING),
+    ("--tracing-header", DEBUGGING),
     ("--use-language-version-tools", "put the version that you want first on PATH"),
 ];
 
@@ -108,4 +113,24 @@ fn command_path(root: &clap::Command, words: &[String], last: &str) -> String {
     }
     path.push(last);
     path.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    use super::*;
+    use crate::args::Cli;
+
+    #[test]
+    fn all_that_is_missing_is_refused_and_documented() {
+        let manual = include_str!("../../../docs/compatibility.md");
+        let commands = COMMANDS.iter().map(|(name, _)| (name, name.to_string()));
+        for (name, line) in commands.chain(FLAGS.iter().map(|(name, _)| (name, format!("import {name}")))) {
+            let words: Vec<String> = line.split(' ').map(str::to_owned).collect();
+            let error = Cli::try_parse_from(format!("purlin {line}").split(' ')).err().expect(name);
+            assert!(explain(&error, &Cli::command(), &words).expect(name).message.contains(name));
+            assert!(manual.contains(&format!("`{name}`")), "{name} is not in the manual");
+        }
+    }
 }

@@ -35,7 +35,7 @@ pub enum Command {
     #[command(alias = "update")]
     Up(up::Args),
     Refresh(refresh::Args),
-    #[command(alias = "down")]
+    #[command(aliases = ["down", "dn"])]
     Destroy(destroy::Args),
     Import(import::Args),
     Install(install::Args),

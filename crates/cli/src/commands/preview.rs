@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::display::Format;
 use crate::failure::Result;
 use crate::run::args::{RunArgs, UpdateArgs, is_on};
-use crate::run::{Goal, PlanFile, Request, Stages};
+use crate::run::{Goal, Planning, Request, Stages};
 
 /// Show what `up` would change
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
         refresh: args.update.refresh.refresh,
         expect_no_changes: args.update.expect_no_changes,
         options: args.update.options(),
-        plan: args.save_plan.map(PlanFile::Save),
+        plan: args.save_plan.map(Planning::Save),
         ..Request::new(Goal::Update, Stages::Preview, args.run)
     };
     request.run(context).await.map(drop)

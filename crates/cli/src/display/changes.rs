@@ -169,7 +169,7 @@ impl Record {
         let steps = || self.steps.iter().filter(|step| !step.urn.is_default_provider());
         let replaced: HashSet<_> =
             steps().filter(|step| Action::of(step) == Action::Replace).map(|step| old_object(step)).collect();
-        let stepped: HashSet<_> = steps().filter(|step| step.op != Op::Refresh).map(|step| &step.urn).collect();
+        let stepped = self.stepped();
         let redundant = |step: &Step| match step.op {
             Op::DeleteReplaced | Op::DiscardReplaced => replaced.contains(&old_object(step)),
             Op::Refresh => Action::of(step) == Action::Same && stepped.contains(&step.urn),
@@ -179,25 +179,28 @@ impl Record {
         steps().filter(|step| !redundant(step)).map(change).collect()
     }
 
-    pub fn counts(&self) -> BTreeMap<Action, usize> {
-        let mut counts = BTreeMap::new();
-        for change in self.changes() {
-            *counts.entry(change.action).or_default() += 1;
-        }
-        counts
+    /// [`Self::changes`], less what a refresh found about a resource that then had a step of its own.
+    fn outcomes(&self) -> impl Iterator<Item = Action> {
+        let stepped = self.stepped();
+        let stands = move |change: &Change| change.step.op != Op::Refresh || !stepped.contains(change.urn());
+        self.changes().into_iter().filter(stands).map(|change| change.action)
+    }
+
+    fn stepped(&self) -> HashSet<&Urn> {
+        self.steps.iter().filter(|step| step.op != Op::Refresh).map(|step| &step.urn).collect()
     }
 
     /// The counts as Pulumi's history and events give them.
     pub fn pulumi_counts(&self) -> BTreeMap<String, u64> {
         let mut counts = BTreeMap::new();
-        for (action, count) in self.counts() {
-            *counts.entry(action.pulumi_name().to_owned()).or_default() += count as u64;
+        for action in self.outcomes() {
+            *counts.entry(action.pulumi_name().to_owned()).or_default() += 1;
         }
         counts
     }
 
     pub fn changes_resources(&self) -> bool {
-        self.counts().keys().any(|action| action.is_change())
+        self.outcomes().any(Action::is_change)
     }
 
     pub fn changes_outputs(&self) -> bool {

@@ -297,6 +297,7 @@ mod tests {
     fn a_secret_on_either_side_hides_both() {
         assert_eq!(compare("old", Value::from("new").secret()), "~ p: [secret] → [secret]");
         assert_eq!(compare(Value::from("old").secret(), "new"), "~ p: [secret] → [secret]");
+        assert_eq!(compare(Value::Null, Value::Unknown.secret()), "+ p: [unknown]");
     }
 
     #[test]

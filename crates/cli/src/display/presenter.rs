@@ -9,7 +9,7 @@ use purlin_model::{Diagnostic, Event, Mode, Severity, Step, Stream};
 use serde_json::Value as Json;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::changes::{Action, Record};
+use super::changes::{Action, Change, Record};
 use super::progress::{FRAME, Progress};
 use super::pulumi::{self, Translator};
 use super::{Format, Options, Pass, advice, markdown, report, secrets};
@@ -69,11 +69,12 @@ impl Presenter {
     pub(super) fn begin(&mut self, pass: Pass) {
         let doing = if pass.mode == Mode::Preview { format!("Previewing {} of", pass.noun) } else { pass.doing.into() };
         let simulation = if pass.simulated { " (a simulation)" } else { "" };
-        if std::mem::replace(&mut self.has_begun, true) {
+        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        if !is_first {
             self.say([Text::default()]);
         }
         self.say([Text::styled(BOLD, format!("{doing} {}", pass.stack)).with(CYAN, simulation), Text::default()]);
-        if self.options.config {
+        if self.options.config && is_first && !pass.config.0.is_empty() {
             self.say(report::config(&pass.config, self.options.detail.secrets));
         }
         self.emit(|translator| vec![translator.prelude(&pass.config)]);
@@ -256,8 +257,7 @@ impl Current {
         }
         parts.push(vec![lead.then(counts).then(took)]);
         parts.retain(|part| !part.is_empty());
-        let printed_steps =
-            mode == Mode::Apply && succeeded && record.counts().keys().any(|action| *action != Action::Same);
+        let printed_steps = mode == Mode::Apply && succeeded && record.changes().iter().any(Change::is_notable);
         printed_steps.then(Text::default).into_iter().chain(parts.join(&Text::default())).collect()
     }
 }

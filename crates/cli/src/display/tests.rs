@@ -99,6 +99,14 @@ fn half_a_replacement_counts_as_a_delete() {
 }
 
 #[test]
+fn a_resource_that_is_refreshed_and_then_restored_counts_once() {
+    let gone = step(Op::Refresh, urn(GROUP, "main"), json!({}), Json::Null);
+    let restored = record([gone.clone(), step(Op::Create, urn(GROUP, "main"), Json::Null, json!({}))]);
+    assert_eq!(json!(restored.pulumi_counts()), json!({"create": 1, "same": 1}));
+    assert_eq!(json!(record([gone]).pulumi_counts()), json!({"delete": 1, "same": 1}));
+}
+
+#[test]
 fn what_is_retained_loses_no_data() {
     let delete = step(Op::Delete, urn(BUCKET, "kept"), json!({}), Json::Null);
     insta::assert_snapshot!(shown(&record([Step { spared: Some(Spared::Retained), ..delete }])));

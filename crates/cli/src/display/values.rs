@@ -16,7 +16,7 @@ pub(super) fn is_internal(key: &str) -> bool {
 /// The value on one line, however long.
 pub(super) fn inline(value: &Value, secrets: Secrets) -> String {
     match value {
-        Value::Secret(inner) if secrets == Secrets::Shown => inline(inner, secrets),
+        Value::Secret(inner) if secrets == Secrets::Shown || inner.is_unknown() => inline(inner, secrets),
         Value::Secret(_) | Value::Sealed(_) => mask::HIDDEN.to_owned(),
         Value::Dependent(dependent) => inline(&dependent.value, secrets),
         Value::Unknown => "[unknown]".to_owned(),

@@ -33,6 +33,12 @@ pub struct RunArgs {
     /// Use this file rather than Pulumi.<stack>.yaml
     #[arg(long, value_name = "FILE")]
     pub config_file: Option<PathBuf>,
+    /// Do not check the config against the project's declarations
+    #[arg(long)]
+    pub skip_config_validation: bool,
+    /// Accepted for Pulumi's sake: a plugin is installed only when it is needed
+    #[arg(long, hide = true)]
+    skip_plugin_pre_install: bool,
     /// A message for the stack's history
     #[arg(short, long)]
     pub message: Option<String>,

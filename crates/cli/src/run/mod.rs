@@ -43,7 +43,7 @@ pub struct Request {
     /// Whether to read every resource first. `None` leaves it to the project.
     pub refresh: Option<bool>,
     pub expect_no_changes: bool,
-    pub plan: Option<PlanFile>,
+    pub plan: Option<Planning>,
     /// Present when the project runs beside others.
     pub membership: Option<member::Membership>,
 }
@@ -66,10 +66,12 @@ pub enum Stages {
     Apply,
 }
 
-/// What to do with a plan file.
-pub enum PlanFile {
+/// What to do about a plan.
+pub enum Planning {
     Save(PathBuf),
     Follow(PathBuf),
+    /// Follow the plan that the run's own preview makes.
+    Strict,
 }
 
 impl Goal {
@@ -116,7 +118,7 @@ impl Request {
         };
         let stack = stack.with_config_file(self.args.config_file.clone());
         // The working folder is about to become the program's.
-        if let Some(PlanFile::Save(path) | PlanFile::Follow(path)) = &mut self.plan {
+        if let Some(Planning::Save(path) | Planning::Follow(path)) = &mut self.plan {
             *path = context.cwd.join(&*path);
         }
 
@@ -154,7 +156,7 @@ impl Request {
     ) -> Result {
         let mut session = Session::open(self, workspace, stack, display, lock.as_mut()).await?;
         let plan = match &self.plan {
-            Some(PlanFile::Follow(path)) => Some(Arc::new(Plan::load(path, &stack.id, &*session.key).await?)),
+            Some(Planning::Follow(path)) => Some(Arc::new(Plan::load(path, &stack.id, &*session.key).await?)),
             _ => None,
         };
         if let Some(plan) = &plan {
@@ -166,6 +168,9 @@ impl Request {
         if self.stages != Stages::Apply {
             let preview = session.preview().await?;
             self.review(&session, &preview, plan.as_deref()).await?;
+            if let Some(Planning::Strict) = self.plan {
+                approval = Some(Arc::new(Plan::of(&preview, session.options.seed)));
+            }
             approval = approval.or_else(|| Some(Arc::new(Guard::new(&preview, display.clone(), session.stop.clone()))));
         }
         let Some(lock) = lock.take() else { return Ok(()) };
@@ -179,7 +184,7 @@ impl Request {
         if let Some(plan) = plan {
             Diagnostic::fail_on(preview.steps.iter().filter_map(|step| plan.admit(step).err()))?;
         }
-        if let Some(PlanFile::Save(path)) = &self.plan {
+        if let Some(Planning::Save(path)) = &self.plan {
             Plan::of(preview, session.options.seed).save(path, &session.stack.id, &*session.key).await?;
             ui::note(format!("The plan is in {}. `purlin up --plan` with that file keeps to it.", path.display()));
         }

@@ -63,7 +63,7 @@ impl<'a> Session<'a> {
         let membership = request.membership.as_ref();
         let shared = membership.map_or_else(|| shared_settings(project), |member| Ok(member.shared.clone()))?;
         let settings = file.settings().clone().or(shared);
-        let config = match request.goal.runs_program() {
+        let config = match request.goal.runs_program() && !request.args.skip_config_validation {
             true => project.resolve(stack.name(), &settings, &*key).await?,
             false => settings.or(project.defaults()).decrypt(&*key).await?,
         };

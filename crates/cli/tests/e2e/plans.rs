@@ -74,6 +74,19 @@ fn a_step_outside_the_plan_is_refused_before_any_is_taken() {
 }
 
 #[test]
+fn a_strict_update_keeps_to_the_inputs_of_its_preview() {
+    let lab = shop();
+    lab.edit("Pulumi.yaml", "team: web", "team: {fn::readFile: team}");
+    lab.write("team", "web");
+    let mut terminal = lab.terminal("up --sandbox --strict", 100);
+    terminal.expect("Go ahead");
+    lab.write("team", "platform");
+    terminal.send("y\r");
+    terminal.expect("an input of main (ResourceGroup) is not as in the plan");
+    assert_eq!(terminal.wait().code(), Some(1));
+}
+
+#[test]
 fn a_plan_of_version_1_is_followed() {
     let lab = shop();
     lab.edit("Pulumi.yaml", "team: web", "team: {fn::secret: canary-1}");
