@@ -79,18 +79,11 @@ impl Bucket {
         verdict
     }
 
-    fn expect_conflict(&self, result: Result<Version, StoreError>, header: &str) -> Result<(), StoreError> {
+    fn expect_conflict(&self, result: Result<Version, StoreError>, header: &'static str) -> Result<(), StoreError> {
         match result {
             Err(StoreError::Conflict(_)) => Ok(()),
             Err(failure) => Err(failure),
-            Ok(_) => Err(StoreError::Failed {
-                action: "use",
-                place: self.url.clone(),
-                cause: format!(
-                    "the server ignores the condition {header}, so two runs could overwrite each other's state; \
-                     use a server that supports conditional writes"
-                ),
-            }),
+            Ok(_) => Err(StoreError::IgnoresConditions { place: self.url.clone(), header }),
         }
     }
 

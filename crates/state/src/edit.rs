@@ -61,7 +61,8 @@ pub fn taint(snapshot: &mut Snapshot, selection: Selection<'_>, taint: bool) -> 
     Ok(change(snapshot, differs, |resource| resource.tainted = taint))
 }
 
-/// Forgets resources, and leaves their objects alone. Returns the URNs of all that were forgotten.
+/// Forgets resources, and leaves their objects alone. Returns the URN of each entry that was forgotten,
+/// those of pending operations included.
 pub fn delete(snapshot: &mut Snapshot, selection: Selection<'_>, reach: Reach) -> Result<Vec<Urn>> {
     let mut doomed = select(snapshot, selection)?;
     let needs = |resource: &ResourceState, doomed: &HashSet<Urn>| {
@@ -81,7 +82,7 @@ pub fn delete(snapshot: &mut Snapshot, selection: Selection<'_>, reach: Reach) -
             .with_detail(dependents.join("\n"))
             .with_help("delete those first, or pass `--target-dependents` to delete them with it"));
     }
-    let going: Vec<_> = snapshot.resources.iter().filter(|resource| doomed.contains(&resource.urn)).collect();
+    let going: Vec<_> = entries(snapshot).filter(|resource| doomed.contains(&resource.urn)).collect();
     if let Some(protected) = going.iter().find(|resource| resource.protect && !reach.protected) {
         return Err(Diagnostic::error(format!("{} can't be safely deleted, because it is protected", protected.urn))
             .with_help("pass `--force` to delete it from the state all the same"));

@@ -6,7 +6,13 @@ use crate::{Lock, StackId, store::StoreError};
 
 impl From<StoreError> for Diagnostic {
     fn from(error: StoreError) -> Self {
-        Self::error(error.to_string())
+        let diagnostic = Self::error(error.to_string());
+        match error {
+            StoreError::IgnoresConditions { .. } => {
+                diagnostic.with_help("use a server that supports conditional writes")
+            }
+            StoreError::Conflict(_) | StoreError::Failed { .. } => diagnostic,
+        }
     }
 }
 
@@ -52,7 +58,7 @@ pub(crate) fn locked(locks: &[Lock]) -> Diagnostic {
 pub(crate) fn as_holder(error: StoreError) -> Diagnostic {
     match error {
         StoreError::Conflict(_) => lost_lock(),
-        failed @ StoreError::Failed { .. } => failed.into(),
+        other => other.into(),
     }
 }
 

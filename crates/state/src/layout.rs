@@ -59,7 +59,10 @@ impl Layout {
             return Err(invalid("in self-managed state, the organization name must be 'organization'"));
         }
         match (self, project) {
-            (Self::Legacy, _) => StackId::new(None, name),
+            (Self::Legacy, _) if project == current_project => StackId::new(None, name),
+            (Self::Legacy, _) => {
+                Err(invalid("this backend has Pulumi's legacy layout, where a stack is named with no project"))
+            }
             (Self::Projects, Some(project)) => StackId::new(Some(project), name),
             (Self::Projects, None) => Err(errors::no_project(name)),
         }
@@ -176,6 +179,7 @@ mod tests {
         let legacy = Layout::Legacy.resolve("dev", Some("shop")).unwrap();
         assert_eq!(legacy.checkpoint_key(Compression::None), ".pulumi/stacks/dev.json");
         assert_eq!(legacy.lock_folder(), ".pulumi/locks/dev");
+        assert!(Layout::Legacy.resolve("organization/other/dev", Some("shop")).is_err());
     }
 
     #[test]

@@ -24,6 +24,8 @@ const FORMAT: u32 = 1;
 const RENEWALS_PER_TERM: u32 = 4;
 /// How often to look again when the file changes hands between two requests.
 const ATTEMPTS: usize = 5;
+/// How long to wait for a store that has just failed, when the lease would expire anyway.
+const LAST_TRY: Duration = Duration::from_secs(3);
 
 /// A lock that someone holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -140,7 +142,7 @@ impl Lease {
 
     /// Frees the lease for the next purlin, but leaves the file to keep Pulumi from a checkpoint that is out of date.
     pub(crate) async fn abandon(self) {
-        let _ = self.tenancy.rewrite(|terms| terms.milliseconds = 0).await;
+        let _ = tokio::time::timeout(LAST_TRY, self.tenancy.rewrite(|terms| terms.milliseconds = 0)).await;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use purlin_model::{Change, Diagnostic, Durable, Journal, OperationKind, Result, Status};
+use purlin_model::{Change, Diagnostic, Durable, Journal, Result};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -55,7 +55,7 @@ impl Recording {
         } else {
             Health::Sound
         };
-        let recorder = Recorder { locked, key, draft: Draft::new(base), changed: false, health, unsaved: Vec::new() };
+        let recorder = Recorder { locked, key, draft: Draft::new(base), changed: false, health, has_complained: false };
         Self {
             journal: RecordedJournal { queue },
             recorder: AbortOnDropHandle::new(tokio::spawn(recorder.serve(requests))),
@@ -70,7 +70,7 @@ impl Recording {
     /// Folds the journal into the checkpoint, adds `update` to the history, and gives up the lock.
     ///
     /// Call this however the run went. If commits failed, it is one more chance to save them. If this fails too, the
-    /// journal stays for the next run.
+    /// journal stays for the next run, and the error does not repeat what a failed commit has said.
     pub async fn finish(self, update: Option<&Update>) -> Result<Finished> {
         let _ = self.journal.queue.send(Request::Stop);
         let recorder = self.recorder.await.map_err(|error| closed().caused_by(&error))?;
@@ -108,8 +108,8 @@ struct Recorder {
     draft: Draft,
     changed: bool,
     health: Health,
-    /// How to settle each create that only this process knows to have succeeded.
-    unsaved: Vec<String>,
+    /// Whether anyone has been told that the journal cannot be written.
+    has_complained: bool,
 }
 
 enum Health {
@@ -146,7 +146,8 @@ impl Recorder {
             }
             self.commit(records).await;
             for reply in replies {
-                let _ = reply.send(self.health.result());
+                let is_heard = reply.send(self.health.result()).is_ok();
+                self.has_complained |= is_heard && matches!(self.health, Health::Unwritable(_));
             }
         }
         self
@@ -197,28 +198,8 @@ impl Recorder {
                 self.health = Health::Unwritable(stops_the_run(error));
             }
         }
-        if !matches!(self.health, Health::Sound) {
-            self.note_unsaved(&records);
-        }
         self.changed = true;
         records.into_iter().for_each(|record| self.draft.apply(record));
-    }
-
-    /// Notes the ids of new objects that no later run could look up.
-    fn note_unsaved(&mut self, records: &[Record]) {
-        for record in records {
-            if let Record::Put(_, resource) = record
-                && let Some(id) = &resource.0.id
-                && self.draft.ledger.pending().any(|(_, operation)| {
-                    operation.kind == OperationKind::Creating
-                        && operation.locator.is_none()
-                        && operation.resource.urn == resource.0.urn
-                })
-                && resource.0.status == Status::Live
-            {
-                self.unsaved.push(format!("purlin state settle '{}' --id '{id}'", resource.0.urn));
-            }
-        }
     }
 
     async fn finish(mut self, update: Option<&Update>) -> Result<Finished> {
@@ -226,7 +207,7 @@ impl Recorder {
         if self.changed {
             if let Err(error) = self.locked.fold(state).await {
                 self.locked.abandon().await;
-                return Err(not_folded(&error, &self.unsaved));
+                return Err(if self.has_complained { Diagnostic::already_reported() } else { not_folded(&error) });
             }
             state = self.locked.take_state();
         }
@@ -255,13 +236,8 @@ fn stops_the_run(error: Diagnostic) -> Diagnostic {
         .with_help("nothing is lost: once the state can be written again, the next run goes on from here")
 }
 
-fn not_folded(error: &Diagnostic, unsaved: &[String]) -> Diagnostic {
-    let help = match unsaved {
-        [] => "the journal holds every step that was begun, and the next run goes on from there".to_owned(),
-        commands => format!(
-            "these objects were created, but their ids were not saved; record them with:\n{}",
-            commands.join("\n")
-        ),
-    };
-    Diagnostic::error("the stack's checkpoint was not written").with_detail(&error.message).with_help(help)
+fn not_folded(error: &Diagnostic) -> Diagnostic {
+    Diagnostic::error("the stack's checkpoint was not written")
+        .with_detail(&error.message)
+        .with_help("nothing is lost: the journal holds every step, and the next run goes on from there")
 }

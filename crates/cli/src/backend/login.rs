@@ -4,6 +4,7 @@
 //! left alone, and purlin's login is kept in a file of its own.
 
 use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use purlin_model::{Diagnostic, Result};
@@ -96,6 +97,9 @@ impl LoginFile {
     }
 
     fn save(self) -> Result<()> {
-        write_atomically(&self.path, format!("{:#}\n", Json::from(self.fields)).as_bytes())
+        write_atomically(&self.path, format!("{:#}\n", Json::from(self.fields)).as_bytes())?;
+        // Pulumi may put tokens in it later, and keeps the permissions that it finds.
+        fs_err::set_permissions(&self.path, PermissionsExt::from_mode(0o600))
+            .map_err(|error| Diagnostic::error("cannot make your login private").caused_by(&error))
     }
 }

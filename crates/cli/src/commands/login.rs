@@ -1,6 +1,7 @@
 //! `purlin login`.
 
 use purlin_model::Diagnostic;
+use purlin_state::store::StoreError;
 use purlin_state::user_name;
 
 use crate::backend::{self, URL_VARIABLE};
@@ -44,7 +45,7 @@ impl BackendArg {
 pub async fn run(args: Args, context: &Context) -> Result {
     let workspace = Workspace::open(context)?;
     let url = args.backend.named(context)?.map_or_else(|| backend::anchored(&workspace.url()?), Ok)?;
-    backend::open(&url).await?.initialize().await?;
+    try_out(&url).await?;
     let kept = backend::login::set(context, &url)?;
     ui::note(format!("Logged in as {} ({url})", user_name()));
     if let Some(hosted) = kept {
@@ -56,4 +57,17 @@ pub async fn run(args: Args, context: &Context) -> Result {
         ui::diagnostic(&Diagnostic::warning(format!("{by} overrides the login, so commands here use {used}")));
     }
     Ok(())
+}
+
+/// A backend that has stacks is of use even to someone who may only read it.
+async fn try_out(url: &str) -> Result {
+    let backend = backend::open(url).await?;
+    match backend.initialize().await {
+        Err(failure @ StoreError::Failed { .. }) if !backend.stacks().await?.is_empty() => {
+            let warning = Diagnostic::warning("you can read this backend, but not write to it");
+            ui::diagnostic(&warning.with_detail(failure.to_string()));
+            Ok(())
+        }
+        result => Ok(result?),
+    }
 }

@@ -59,16 +59,9 @@ impl Backend {
         match decoded {
             Ok(decoded) => {
                 let state = loaded.journal.replay(decoded.state);
-                if let Some(damage) = &loaded.journal.damage {
-                    loaded.fault = Some(errors::damaged_journal(damage));
-                } else if let Err(problems) = state.snapshot.verify() {
-                    loaded.fault = Some(self.damaged(stack, &file.key, &errors::problem_lines(problems)).await);
-                } else if decoded.edited {
-                    let backup = self.sound_backup(stack, &file.key).await;
-                    let mut warning =
-                        Diagnostic::warning(format!("the checkpoint {place} was edited after it was saved"));
-                    warning.help = backup.map(|backup| format!("if that was not meant, copy {backup} over it"));
-                    loaded.warnings.push(warning);
+                loaded.fault = self.fault_in(stack, &file.key, &state, &loaded.journal).await;
+                if decoded.edited && loaded.fault.is_none() {
+                    loaded.warnings.push(self.edited(stack, &file.key).await);
                 }
                 loaded.state = Some(state);
             }
@@ -78,6 +71,27 @@ impl Backend {
             }
         }
         Ok(Loaded { file: Some(file), ..loaded })
+    }
+
+    async fn fault_in(&self, stack: &StackId, key: &str, state: &State, journal: &Sorted) -> Option<Diagnostic> {
+        if let Some(damage) = &journal.damage {
+            return Some(errors::damaged_journal(damage));
+        }
+        if let Err(problems) = state.snapshot.verify() {
+            return Some(self.damaged(stack, key, &errors::problem_lines(problems)).await);
+        }
+        state.has_open_secrets().then(|| {
+            Diagnostic::error(format!("the checkpoint {} holds secrets in plain text", self.store.locate(key)))
+                .with_help("`purlin stack import --file` of that file encrypts them")
+        })
+    }
+
+    async fn edited(&self, stack: &StackId, key: &str) -> Diagnostic {
+        let mut warning =
+            Diagnostic::warning(format!("the checkpoint {} was edited after it was saved", self.store.locate(key)));
+        warning.help =
+            self.sound_backup(stack, key).await.map(|backup| format!("if that was not meant, copy {backup} over it"));
+        warning
     }
 
     async fn read_file(&self, stack: &StackId) -> Result<Option<File>> {

@@ -33,14 +33,14 @@ impl Backend {
         result
     }
 
-    /// Records the layout of a backend that is new.
-    pub async fn initialize(&self) -> Result<()> {
+    /// Records the layout of a backend that is new, which also shows that it can be written to.
+    pub async fn initialize(&self) -> Result<(), StoreError> {
         if self.layout == Layout::Legacy {
             return Ok(());
         }
         match self.store.put(META, "version: 1\n".into(), Condition::Absent).await {
             Ok(_) | Err(StoreError::Conflict(_)) => Ok(()),
-            Err(error) => Err(error.into()),
+            Err(error) => Err(error),
         }
     }
 

@@ -107,6 +107,14 @@ pub enum StoreError {
     /// The condition of a write did not hold.
     #[error("{0} was changed by another process")]
     Conflict(String),
+    /// The store writes whether or not a condition holds, so no lock on it would exclude anyone.
+    #[error("the server of {place} ignores the condition {header}, so two runs could overwrite each other's state")]
+    IgnoresConditions {
+        /// The store.
+        place: String,
+        /// The request header that it ignores.
+        header: &'static str,
+    },
     /// The store could not be reached, or refused.
     #[error("could not {action} {place}: {cause}")]
     Failed {

@@ -129,6 +129,15 @@ async fn an_edit_that_breaks_nothing_is_used_and_pointed_out() {
 }
 
 #[tokio::test]
+async fn a_checkpoint_with_a_secret_in_plain_text_is_not_run_on() {
+    let store = MemoryStore::like_folder();
+    let ciphertext = format!(r#""ciphertext": "key:{}""#, hex::encode("\"hunter2\""));
+    put(&store, CHECKPOINT, String::from_utf8_lossy(V4).replace(&ciphertext, r#""plaintext": "1""#)).await;
+    let (backend, stack) = open(&store).await;
+    assert_says(backend.lock(&stack).await, "holds secrets in plain text");
+}
+
+#[tokio::test]
 async fn an_export_shows_secrets_only_when_asked_and_imports_either_way() {
     let (state, key) = (State::import(V4).unwrap(), TestKey::named("key"));
     let sealed = state.export().unwrap();

@@ -151,13 +151,16 @@ async fn a_store_that_comes_back_in_time_gets_the_outcomes_that_it_refused() {
 }
 
 #[tokio::test]
-async fn an_id_that_could_not_be_saved_is_told_to_the_user() {
+async fn a_fold_that_fails_leaves_the_journal_and_keeps_pulumi_out() {
     let store = MemoryStore::like_bucket();
     let recording = record(&store).await;
-    recording.journal().commit(intent(0, disk("0"))).await.unwrap();
-    store.inject(0, Fault::Outage);
-    recording.journal().commit(outcome(0, disk("0"))).await.unwrap_err();
-    assert_says(recording.finish(None).await, &format!("purlin state settle '{}' --id 'id-0'", urn("0")));
+    create(&recording, 0).await;
+    store.inject(1, Fault::Refuse);
+    assert_says(recording.finish(None).await, "checkpoint was not written");
+    assert_eq!(keys(&store, "locks/").len(), 1);
+
+    let (backend, stack) = open(&store).await;
+    assert_eq!(names(&backend.lock(&stack).await.unwrap().state().snapshot), ["0"]);
 }
 
 #[tokio::test]

@@ -58,7 +58,7 @@ async fn a_holder_that_was_taken_over_cannot_write_even_after_later_runs() {
         let before = read(&other).await;
 
         assert_says(stale.journal().commit(intent(9, disk("late"))).await, "lost the stack's lock");
-        assert_says(stale.finish(None).await, "lost the stack's lock");
+        assert!(stale.finish(None).await.unwrap_err().is_already_reported());
         assert_eq!(read(&other).await, before);
         assert_eq!(backend.locks(&stack).await.unwrap().len(), 1);
         create(&current, 6).await;
