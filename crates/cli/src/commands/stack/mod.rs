@@ -57,6 +57,11 @@ enum Command {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result {
+    if args.command.is_some() && args.show != show::Args::default() {
+        return Err(Diagnostic::error("a `--show-*` flag before the subcommand has no effect")
+            .with_help("put it after the subcommand")
+            .into());
+    }
     let workspace = &Workspace::open(context)?;
     let name = args.stack.name();
     let stack = async || workspace.stack(name).await;

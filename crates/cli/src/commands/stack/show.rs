@@ -11,7 +11,7 @@ use crate::stack::{Stack, Workspace};
 use crate::ui::text::{BOLD, DIM, YELLOW};
 use crate::ui::{self, Text};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[group(id = "show")]
 pub struct Args {
     /// Show each resource's id
