@@ -166,7 +166,8 @@ impl Reconciliation<'_> {
         if op == Op::Same {
             self.run.preflight.lock().remember(Arc::clone(&new));
         } else {
-            apply_rules(self.run, &new, self.goal.position.as_ref())?;
+            let updated = old.filter(|_| op == Op::Update).map(|old| &*old.state);
+            apply_rules(self.run, &new, updated, self.goal.position.as_ref())?;
         }
         let doubt = (matches!(self.backing, Backing::Unconfigured) && old.is_some()).then_some(Doubt::ProviderUnknown);
         Ok(Step { doubt, ..Step::new(op, new.urn.clone(), old.map(|old| Arc::clone(&old.state)), Some(new)) })
@@ -194,10 +195,15 @@ impl Reconciliation<'_> {
     }
 }
 
-fn apply_rules(run: &Run, resource: &Arc<ResourceState>, position: Option<&SourcePosition>) -> Result<()> {
+fn apply_rules(
+    run: &Run,
+    resource: &Arc<ResourceState>,
+    updated: Option<&ResourceState>,
+    position: Option<&SourcePosition>,
+) -> Result<()> {
     let findings = {
         let mut preflight = run.preflight.lock();
-        let findings = preflight.examine(resource);
+        let findings = preflight.examine(resource, updated);
         preflight.remember(Arc::clone(resource));
         findings
     };

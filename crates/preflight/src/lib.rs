@@ -2,24 +2,27 @@
 //!
 //! An error needs proof and a suspicion is a warning. A rule says nothing about a value that is unknown.
 
+mod aws;
 mod azure;
+mod graph;
 mod ignored;
 mod node;
 mod rule;
 #[cfg(test)]
 mod testing;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use purlin_model::{Diagnostic, ResourceState, Result, Urn};
+use purlin_model::{Diagnostic, ResourceState, Result};
 
+use crate::graph::Graph;
 pub use crate::ignored::Ignored;
 pub use crate::rule::Rule;
+use crate::rule::Subject;
 
 /// Every rule.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    azure::RULES.iter()
+    azure::RULES.iter().chain(aws::RULES)
 }
 
 /// The rule with this id, or an error that suggests one.
@@ -37,7 +40,7 @@ pub fn rule(id: &str) -> Result<&'static Rule> {
 #[derive(Default)]
 pub struct Preflight {
     ignored: Ignored,
-    declared: HashMap<Urn, Arc<ResourceState>>,
+    declared: Graph,
 }
 
 impl Preflight {
@@ -46,13 +49,52 @@ impl Preflight {
     }
 
     /// What the rules find in a resource's checked inputs, given the resources that were [remembered](Self::remember).
-    pub fn examine(&self, resource: &ResourceState) -> Vec<Diagnostic> {
+    /// `updated` is the resource as it was, if it is to be changed in place.
+    pub fn examine(&self, resource: &ResourceState, updated: Option<&ResourceState>) -> Vec<Diagnostic> {
+        let subject =
+            Subject { resource: self.declared.view(resource), updated: updated.map(|old| self.declared.view(old)) };
         let active = rules().filter(|rule| rule.applies_to(&resource.urn) && !self.ignored.covers(rule, &resource.urn));
-        active.flat_map(|rule| rule.findings(resource)).collect()
+        active.flat_map(|rule| rule.findings(&subject)).collect()
     }
 
     /// Lets rules see this resource when they examine later ones.
     pub fn remember(&mut self, resource: Arc<ResourceState>) {
-        self.declared.insert(resource.urn.clone(), resource);
+        self.declared.insert(resource);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn every_rule_has_its_own_id_and_a_source() {
+        assert_eq!(rules().map(|rule| rule.id).collect::<HashSet<_>>().len(), rules().count());
+        assert!(rules().all(|rule| rule.source.starts_with("https://") && rule.explanation.ends_with('.')));
+    }
+
+    #[test]
+    fn the_manual_lists_every_rule() {
+        let manual = include_str!("../../../docs/rules.md");
+        for rule in rules() {
+            assert!(manual.contains(&format!("| `{}` | {} |", rule.id, rule.summary)), "{}", rule.id);
+        }
+    }
+
+    #[test]
+    fn a_rule_can_be_switched_off_for_the_stack_or_for_one_resource() {
+        let address = serde_json::json!({"sku": {"name": "Standard"}, "publicIPAllocationMethod": "Dynamic"});
+        let address = testing::resource("azure-native:network:PublicIPAddress", "front", address);
+        let fires =
+            |setting: &str| !Preflight::new(Ignored::parse(setting).unwrap()).examine(&address, None).is_empty();
+        assert!(fires("") && fires("azure-mount-on-file") && fires("azure-static-ip@back"));
+        assert!(!fires("azure-mount-on-file, azure-static-ip") && !fires(r#"["azure-static-ip@front"]"#));
+        assert!(!fires(&format!("azure-static-ip@{}", address.urn)));
+        assert_eq!(
+            Ignored::parse("azure-statik-ip").unwrap_err().help.as_deref(),
+            Some("did you mean `azure-static-ip`?")
+        );
     }
 }

@@ -1,6 +1,7 @@
 //! A place in a resource's inputs, for rules to walk from.
 
-use purlin_model::{Diagnostic, Properties, PropertyPath, ResourceState, Value};
+use ipnet::IpNet;
+use purlin_model::{Diagnostic, Properties, PropertyPath, ResourceState, Value, diff};
 
 /// A value with its path. Walking into something absent or unknown gives a node with nothing to say.
 #[derive(Clone)]
@@ -54,6 +55,55 @@ impl<'a> Node<'a> {
         self.value().as_str()
     }
 
+    pub(crate) fn number(&self) -> Option<f64> {
+        self.value().as_f64().or_else(|| self.text()?.parse().ok())
+    }
+
+    pub(crate) fn network(&self) -> Option<IpNet> {
+        self.text()?.parse().ok()
+    }
+
+    /// Whether this is the string `word`, in any case.
+    pub(crate) fn is(&self, word: &str) -> bool {
+        self.text().is_some_and(|text| text.eq_ignore_ascii_case(word))
+    }
+
+    pub(crate) fn is_object(&self) -> bool {
+        self.value().as_object().is_some()
+    }
+
+    /// Whether this is known to have no value.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.value().is_null()
+    }
+
+    /// Whether this has a value or will have one.
+    pub(crate) fn is_set(&self) -> bool {
+        !self.is_absent()
+    }
+
+    /// The items, if it is known how many there are.
+    pub(crate) fn all_items(&self) -> Option<Vec<Self>> {
+        (!self.value().is_unknown()).then(|| self.items())
+    }
+
+    /// The string, or `default` if there is known to be none.
+    pub(crate) fn text_or(&self, default: &'a str) -> Option<&'a str> {
+        if self.is_absent() { Some(default) } else { self.text() }
+    }
+
+    /// The number, or `default` if there is known to be none.
+    pub(crate) fn number_or(&self, default: f64) -> Option<f64> {
+        if self.is_absent() { Some(default) } else { self.number() }
+    }
+
+    /// Whether both are set and known, and are not the same but for case.
+    pub(crate) fn differs_from(&self, other: &Node<'_>) -> bool {
+        let is_certain = |node: &Node<'_>| node.is_set() && !node.value().contains_unknown();
+        let is_same = other.text().is_some_and(|text| self.is(text)) || diff::same(self.value(), other.value());
+        is_certain(self) && is_certain(other) && !is_same
+    }
+
     pub(crate) fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(message).with_property(self.path.clone())
     }
@@ -78,4 +128,9 @@ impl std::fmt::Display for Node<'_> {
             other => write!(f, "{other:?}"),
         }
     }
+}
+
+/// Whether two address ranges have an address in common.
+pub(crate) fn overlap(one: IpNet, other: IpNet) -> bool {
+    one.contains(&other) || other.contains(&one)
 }

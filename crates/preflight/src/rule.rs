@@ -1,8 +1,8 @@
 //! What a rule is.
 
-use purlin_model::{Diagnostic, ResourceState, Urn};
+use purlin_model::{Diagnostic, Urn};
 
-use crate::node::Node;
+use crate::graph::Resource;
 
 /// One thing that is known to fail late.
 #[derive(Debug)]
@@ -16,7 +16,22 @@ pub struct Rule {
     pub source: &'static str,
     /// The types that it looks at, as `package:module:Name` with no version or file in the module.
     pub types: &'static [&'static str],
-    pub(crate) check: fn(&Node<'_>) -> Vec<Diagnostic>,
+    pub(crate) check: fn(&Subject<'_>) -> Vec<Diagnostic>,
+}
+
+/// The resource that a rule examines.
+pub(crate) struct Subject<'a> {
+    pub resource: Resource<'a>,
+    /// What it was, if it is to be changed in place.
+    pub updated: Option<Resource<'a>>,
+}
+
+impl<'a> std::ops::Deref for Subject<'a> {
+    type Target = Resource<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.resource
+    }
 }
 
 impl Rule {
@@ -24,8 +39,8 @@ impl Rule {
         self.types.iter().any(|wanted| is_type(urn, wanted))
     }
 
-    pub(crate) fn findings(&self, resource: &ResourceState) -> Vec<Diagnostic> {
-        let mut findings = (self.check)(&Node::inputs(resource));
+    pub(crate) fn findings(&self, subject: &Subject<'_>) -> Vec<Diagnostic> {
+        let mut findings = (self.check)(subject);
         findings.iter_mut().for_each(|finding| finding.rule = Some(self.id.to_owned()));
         findings
     }

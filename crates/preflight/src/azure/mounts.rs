@@ -4,6 +4,7 @@ use purlin_model::Diagnostic;
 
 use crate::Rule;
 use crate::node::Node;
+use crate::rule::Subject;
 
 pub(super) const MOUNT_ON_FILE: Rule = Rule {
     id: "azure-mount-on-file",
@@ -25,7 +26,7 @@ const KNOWN_FILES: &[(&str, &str)] = &[("nginx", "/etc/nginx/nginx.conf")];
 const SETTINGS_EXTENSIONS: &[&str] =
     &["conf", "cnf", "cfg", "ini", "yml", "yaml", "json", "toml", "properties", "pem", "crt", "key", "txt", "env"];
 
-fn check(group: &Node<'_>) -> Vec<Diagnostic> {
+fn check(group: &Subject<'_>) -> Vec<Diagnostic> {
     let containers = [group.at("initContainers").items(), group.at("containers").items()].concat();
     let each = containers.iter().flat_map(|container| {
         let mounts = container.at("volumeMounts").items();
@@ -88,12 +89,18 @@ mod tests {
     use purlin_model::signature::UNKNOWN;
     use serde_json::json;
 
-    use crate::testing::findings;
+    use crate::testing::{findings, resource};
 
     fn severity(image: &str, path: &str) -> Option<Severity> {
         let container = json!({"name": "proxy", "image": image, "volumeMounts": [{"mountPath": path}]});
-        let found =
-            findings("azure-native:containerinstance/v20230501:ContainerGroup", json!({"containers": [container]}));
+        let found = findings(
+            &super::MOUNT_ON_FILE,
+            [resource(
+                "azure-native:containerinstance/v20230501:ContainerGroup",
+                "group",
+                json!({"containers": [container]}),
+            )],
+        );
         assert!(found.len() <= 1, "{found:?}");
         found.first().map(|finding| finding.severity)
     }
