@@ -35,7 +35,10 @@ pub(crate) fn resolve(urn: &Urn, own: &[Alias], parent: Option<Parent<'_>>, know
     let mut seen = HashSet::new();
     let all = own.iter().cloned().chain(inherited);
     // Resources name their provider by its URN, so that has to stay a provider's.
-    let could_match = |alias: &Urn| known.0.contains(alias.qualified_type()) && alias.provided_package().is_some() == urn.provided_package().is_some();
+    let could_match = |alias: &Urn| {
+        known.0.contains(alias.qualified_type())
+            && alias.provided_package().is_some() == urn.provided_package().is_some()
+    };
     all.filter(|alias| alias != urn && could_match(alias) && seen.insert(alias.clone())).collect()
 }
 

@@ -9,6 +9,7 @@ use purlin_model::{
 
 use crate::default_provider;
 use crate::run::Run;
+use crate::steps::Weight;
 
 #[derive(Clone)]
 pub(crate) enum Backing {
@@ -27,6 +28,10 @@ impl Backing {
             _ if state.is_provider() => Self::Config(run.providers.load(state).await?),
             _ => run.provider_of(state).await?.map_or(Self::Unconfigured, Self::Cloud),
         })
+    }
+
+    pub(crate) fn weight(&self) -> Weight {
+        if matches!(self, Self::Cloud(_)) { Weight::CallsProvider } else { Weight::Local }
     }
 
     /// The inputs of `state` as they are to be kept.

@@ -76,6 +76,11 @@ impl Book {
         })
     }
 
+    /// Whether any entry has had this id during the run.
+    pub(crate) fn has_known(&self, id: &str) -> bool {
+        self.by_id.0.contains_key(&id.to_lowercase())
+    }
+
     /// The entries that refer to `urn` in any way.
     pub(crate) fn referrers(&self, urn: &Urn) -> impl Iterator<Item = Entry> {
         self.referrers.slots(urn).filter_map(|slot| self.get(slot))

@@ -32,22 +32,37 @@ pub(crate) fn announce(run: &Run, step: Step) {
     run.events.send(Event::StepFinished(step));
 }
 
-/// Runs `work`, which gives the resource's new state, between the step's hooks and events.
+/// Whether a step counts towards the limit on parallel steps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Weight {
+    CallsProvider,
+    Local,
+}
+
+/// Runs `work`, which gives the resource's new state, between the step's hooks and events. A step that is still
+/// waiting for its turn when the run stops never starts.
 pub(crate) async fn perform(
     run: &Run,
     step: Step,
+    weight: Weight,
     work: impl Future<Output = Result<Option<Arc<ResourceState>>>>,
 ) -> Result<()> {
+    run.ensure_running()?;
     let step = Arc::new(step);
     let points = hook_points(step.op);
+    // A hook may call functions, which need turns of their own.
+    let allowed = match points {
+        Some((before, _)) => run_hooks(run, before, &step).await,
+        None => Ok(()),
+    };
+    let turn = if weight == Weight::CallsProvider && allowed.is_ok() { Some(run.permit().await?) } else { None };
     run.events.send(Event::StepStarted(Arc::clone(&step)));
-    let hooked = async {
-        if let Some((before, _)) = points {
-            run_hooks(run, before, &step).await?;
-        }
+    let done = async {
+        allowed?;
         work.await
     };
-    let new = hooked.await.inspect_err(|_| run.events.send(Event::StepFailed(Arc::clone(&step))))?;
+    let new = done.await.inspect_err(|_| run.events.send(Event::StepFailed(Arc::clone(&step))))?;
+    drop(turn);
     let step = Arc::new(Step { new, ..Arc::unwrap_or_clone(step) });
     run.events.send(Event::StepFinished(Arc::clone(&step)));
     match points {

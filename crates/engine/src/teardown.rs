@@ -11,7 +11,7 @@ use purlin_model::{
 
 use crate::book::{Book, Entry, needs};
 use crate::run::Run;
-use crate::steps;
+use crate::steps::{self, Weight};
 
 /// An entry whose object is to go.
 pub(crate) struct Doomed {
@@ -93,7 +93,7 @@ pub(crate) async fn teardown(run: &Run, mut doomed: Vec<Doomed>) -> Result<()> {
             earlier[place].extend(places.get(&claimant.slot));
             Some(Spared::StillClaimed(claimant.state.urn.clone()))
         } else {
-            carriers[place] = carrier(&doomed, place, &earlier[place]);
+            carriers[place] = carrier(run, &doomed, &doomed[place], &places);
             carriers[place].map(|carrier| Spared::DeletedWith(doomed[carrier].state.urn.clone()))
         };
     }
@@ -123,14 +123,16 @@ fn earlier_needs(doomed: &[Doomed]) -> Vec<Vec<usize>> {
     each.collect()
 }
 
-/// The place of the `deletedWith` target, if that object really is deleted here. Where several entries have its URN,
-/// there is no telling which object holds this one, so it is deleted by itself.
-fn carrier(doomed: &[Doomed], place: usize, earlier: &[usize]) -> Option<usize> {
-    let target = doomed[place].state.deleted_with.as_ref()?;
-    let candidates: Vec<_> = earlier.iter().copied().filter(|other| doomed[*other].state.urn == *target).collect();
-    let [only] = candidates[..] else { return None };
-    let goes = doomed[only].has_object() && matches!(doomed[only].step.spared, None | Some(Spared::DeletedWith(_)));
-    (goes && doomed[only].state.status == doomed[place].state.status).then_some(only)
+/// The place of the `deletedWith` target, if that object really is deleted here. Where several objects of that URN
+/// come before this one, there is no telling which holds it, so it is deleted by itself.
+fn carrier(run: &Run, doomed: &[Doomed], one: &Doomed, going: &HashMap<Slot, usize>) -> Option<usize> {
+    let book = run.book();
+    let targets: Vec<_> = book.named(one.state.deleted_with.as_ref()?).collect();
+    let is_candidate = |target: &&Entry| one.state.status != Status::Condemned || target.slot < one.slot;
+    let [target] = targets.iter().filter(is_candidate).collect::<Vec<_>>()[..] else { return None };
+    let place = *going.get(&target.slot).filter(|place| Some(*place) < going.get(&one.slot))?;
+    let goes = doomed[place].has_object() && matches!(doomed[place].step.spared, None | Some(Spared::DeletedWith(_)));
+    (goes && target.state.status == one.state.status).then_some(place)
 }
 
 /// Another entry that stands for the same cloud object and outlasts this one: it stays, or it is deleted later.
@@ -195,11 +197,12 @@ async fn delete_in_order(
 
 async fn delete(run: &Run, one: &Doomed, carrier: Option<usize>) -> Result<Progress> {
     let mut reached = Progress::Deleted;
+    let calls_cloud = one.has_object() && one.step.spared.is_none() && !run.is_preview();
     let work = async {
         if let Some(carrier) = carrier {
             let intent = run.record(|book| begin(book, one));
             reached = Progress::Riding { carrier, intent };
-        } else if one.has_object() && one.step.spared.is_none() && !run.is_preview() {
+        } else if calls_cloud {
             delete_in_cloud(run, one).await?;
         } else {
             run.record(|book| one.release(book));
@@ -207,7 +210,8 @@ async fn delete(run: &Run, one: &Doomed, carrier: Option<usize>) -> Result<Progr
         }
         Ok(None)
     };
-    steps::perform(run, one.step.clone(), work).await.map(|()| reached)
+    let weight = if calls_cloud { Weight::CallsProvider } else { Weight::Local };
+    steps::perform(run, one.step.clone(), weight, work).await.map(|()| reached)
 }
 
 /// Journals the entry as it is now, as an alias may have renamed what it refers to.
@@ -222,10 +226,10 @@ async fn delete_in_cloud(run: &Run, one: &Doomed) -> Result<()> {
     let provider =
         provider.ok_or_else(|| Diagnostic::error("the state holds an unknown in this resource's provider"))?;
     let context = StepContext { timeout: state.custom_timeouts.delete, ..run.context(&state.urn) };
-    let permit = run.permit().await?;
+
     let intent = run.intend(|book| begin(book, one)).await?;
     let result = steps::within(context.timeout, provider.delete(&context, &state.object())).await;
-    drop(permit);
+
     match result {
         Ok(()) => {
             // Whatever waits for this delete journals its own intent first, and so waits for this outcome too.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use purlin_model::{
     Created, Diagnostic, OperationId, OperationKind, Provider, Reservation, ResourceKind, ResourceState, Result,
-    Status, Step, StepContext, WriteError,
+    Severity, Status, Step, StepContext, Value, WriteError,
 };
 
-use super::{perform, within};
+use super::{Weight, perform, within};
 use crate::backing::Backing;
 use crate::book::Entry;
 use crate::run::Run;
@@ -27,8 +27,11 @@ pub(crate) async fn create(run: &Run, backing: &Backing, step: Step) -> Result<C
     let provider = match backing {
         Backing::Cloud(provider) if !run.is_preview() => provider,
         _ => {
+            if let (Backing::Cloud(provider), None) = (backing, &step.old) {
+                foresee_conflict(run, &**provider, &context, &goal).await?;
+            }
             let old = step.old.clone();
-            return perform(run, step, create_in_state(run, backing, &context, old, goal))
+            return perform(run, step, backing.weight(), create_in_state(run, backing, &context, old, goal))
                 .await
                 .map(|()| Creation::Done);
         }
@@ -40,7 +43,12 @@ pub(crate) async fn create(run: &Run, backing: &Backing, step: Step) -> Result<C
         Reservation::Free { locator } => hold(run, &goal, locator)?,
         Reservation::Untraceable | Reservation::Repeatable => {}
     }
-    perform(run, step, create_in_cloud(run, &**provider, &context, goal, reservation)).await.map(|()| Creation::Done)
+    if reservation != Reservation::Repeatable {
+        run.prove_key().await?;
+    }
+    perform(run, step, Weight::CallsProvider, create_in_cloud(run, &**provider, &context, goal, reservation))
+        .await
+        .map(|()| Creation::Done)
 }
 
 /// A create that calls no cloud: a component, a provider, or anything in a preview.
@@ -52,7 +60,7 @@ async fn create_in_state(
     goal: Arc<ResourceState>,
 ) -> Result<Option<Arc<ResourceState>>> {
     let outputs = match backing {
-        Backing::Cloud(provider) => run.in_turn(provider.plan_create(context, &goal.inputs)).await?,
+        Backing::Cloud(provider) => provider.plan_create(context, &goal.inputs).await?,
         _ => backing.local_outputs(old.as_deref(), &goal),
     };
     let id = (goal.is_provider() && !run.is_preview()).then(|| uuid::Uuid::new_v4().to_string());
@@ -69,12 +77,7 @@ async fn create_in_cloud(
     reservation: Reservation,
 ) -> Result<Option<Arc<ResourceState>>> {
     let locator = if let Reservation::Free { locator } = &reservation { Some(locator.as_str()) } else { None };
-    let leaves_trace = reservation != Reservation::Repeatable;
-    if leaves_trace {
-        run.prove_key().await?;
-    }
-    let permit = run.permit().await?;
-    let intent = if leaves_trace {
+    let intent = if reservation != Reservation::Repeatable {
         Some(run.intend(|book| book.begin(OperationKind::Creating, Arc::clone(&goal), locator.map(Into::into))).await?)
     } else {
         None
@@ -85,7 +88,6 @@ async fn create_in_cloud(
     {
         result = Err(WriteError::Partial { object, error: error.clone() });
     }
-    drop(permit);
 
     match result {
         Ok(object) => save(run, intent, record_object(&goal, object, Vec::new())).await.map(Some),
@@ -154,8 +156,7 @@ fn hold(run: &Run, goal: &ResourceState, locator: &str) -> Result<()> {
 
 /// Takes back an object that an unfinished replacement left behind, or refuses to take over one that is another's.
 fn revive(run: &Run, goal: &ResourceState, id: &str) -> Result<Entry> {
-    let holders: Vec<_> =
-        run.book().holders(goal.urn.package(), id).filter(|entry| entry.state.kind == ResourceKind::Managed).collect();
+    let holders = owners(run, goal, id);
     let own = holders.iter().find(|entry| entry.state.urn == goal.urn && entry.state.status == Status::Condemned);
     let is_unclaimed = holders.iter().all(|entry| entry.state.status == Status::Condemned);
     // A delete that is under way holds the turn.
@@ -167,6 +168,40 @@ fn revive(run: &Run, goal: &ResourceState, id: &str) -> Result<Entry> {
         return Ok(revived);
     }
 
+    Err(taken(goal, id, &holders))
+}
+
+/// Tells a preview of a name that is in the way. One that the stack holds may be given up in time, so that is a warning.
+/// The update asks again, so a provider that cannot tell yet is no error here.
+async fn foresee_conflict(
+    run: &Run,
+    provider: &dyn Provider,
+    context: &StepContext,
+    goal: &ResourceState,
+) -> Result<()> {
+    if goal.inputs.values().any(Value::contains_unknown) {
+        return Ok(());
+    }
+    let Ok(Reservation::Taken { id }) = run.in_turn(provider.reserve(context, &goal.inputs)).await else {
+        return Ok(());
+    };
+    let holders = owners(run, goal, &id);
+    let mut conflict = taken(goal, &id, &holders);
+    if !run.book().has_known(&id) {
+        return Err(conflict);
+    }
+    if !holders.is_empty() {
+        conflict.severity = Severity::Warning;
+        context.reporter.report(conflict);
+    }
+    Ok(())
+}
+
+fn owners(run: &Run, goal: &ResourceState, id: &str) -> Vec<Entry> {
+    run.book().holders(goal.urn.package(), id).filter(|entry| entry.state.kind == ResourceKind::Managed).collect()
+}
+
+fn taken(goal: &ResourceState, id: &str, holders: &[Entry]) -> Diagnostic {
     let help = match holders.first().map(|holder| &holder.state) {
         Some(holder) if holder.urn == goal.urn => {
             "the replacement has the same name; set `deleteBeforeReplace`".to_owned()
@@ -181,5 +216,5 @@ fn revive(run: &Run, goal: &ResourceState, id: &str) -> Result<Entry> {
         None => "choose another name, or give this resource the `import` option with that id to manage the object"
             .to_owned(),
     };
-    Err(Diagnostic::error(format!("`{id}` already exists, and a create never takes an object over")).with_help(help))
+    Diagnostic::error(format!("`{id}` already exists, and a create never takes an object over")).with_help(help)
 }

@@ -8,7 +8,7 @@ use purlin_model::{
 };
 
 use super::create::born;
-use super::{approve, perform};
+use super::{Weight, approve, perform};
 use crate::backing::Backing;
 use crate::book::Entry;
 use crate::roster::Ending;
@@ -42,7 +42,9 @@ pub(crate) async fn read(
         approve(run, &step).await?;
     }
 
-    perform(run, step, async {
+    // Reading another stack may wait for that stack's deployment, and must not keep a turn from anyone meanwhile.
+    let weight = if goal.urn.package() == builtin::PACKAGE { Weight::Local } else { Weight::CallsProvider };
+    perform(run, step, weight, async {
         let object = match known {
             Some((provider, id)) => Some(fetch(run, &**provider, &goal, id, ReadPurpose::Lookup).await?),
             None => None,
@@ -115,7 +117,8 @@ pub(crate) async fn import_as_found(run: &Run, goal: &ResourceState, id: &str) -
 
 async fn found(run: &Run, provider: &dyn Provider, goal: &ResourceState, id: &str) -> Result<Arc<ResourceState>> {
     run.prove_key().await?;
-    let Object { id: own_id, inputs, outputs } = fetch(run, provider, goal, id, ReadPurpose::Import).await?;
+    let Object { id: own_id, inputs, outputs } =
+        run.in_turn(fetch(run, provider, goal, id, ReadPurpose::Import)).await?;
     let mut state = ResourceState { id: Some(own_id), import_id: Some(id.to_owned()), inputs, outputs, ..goal.clone() };
     crate::secrets::carry_marks(&goal.inputs, &mut state.inputs);
     crate::secrets::carry_marks(&goal.inputs, &mut state.outputs);
@@ -125,8 +128,10 @@ async fn found(run: &Run, provider: &dyn Provider, goal: &ResourceState, id: &st
 async fn install(run: &Run, step: Step, state: Arc<ResourceState>) -> Result<Option<Entry>> {
     approve(run, &step).await?;
     let urn = state.urn.clone();
-    perform(run, step, async { run.commit(|book| book.install(Arc::clone(&state))).await.map(|_| Some(state)) })
-        .await?;
+    perform(run, step, Weight::Local, async {
+        run.commit(|book| book.install(Arc::clone(&state))).await.map(|_| Some(state))
+    })
+    .await?;
     Ok(run.book().current(&urn))
 }
 
@@ -139,9 +144,7 @@ async fn fetch(
 ) -> Result<Object> {
     let context = run.context(&goal.urn);
     let known = Object { id: id.to_owned(), inputs: goal.inputs.clone(), ..Object::default() };
-    let read = provider.read(&context, &known, purpose);
-    // Reading another stack may wait for that stack's deployment, and must not keep a turn from anyone meanwhile.
-    let object = if goal.urn.package() == builtin::PACKAGE { read.await? } else { run.in_turn(read).await? };
+    let object = provider.read(&context, &known, purpose).await?;
     object.ok_or_else(|| Diagnostic::error(format!("there is no object with the id `{id}`")))
 }
 

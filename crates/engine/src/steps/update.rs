@@ -7,7 +7,7 @@ use purlin_model::{
     OperationKind, Properties, Provider, ResourceState, Result, Slot, Step, StepContext, UpdateRequest, WriteError,
 };
 
-use super::{approve, perform, within};
+use super::{Weight, approve, perform, within};
 use crate::backing::Backing;
 use crate::run::Run;
 use crate::secrets;
@@ -23,7 +23,7 @@ pub(crate) async fn keep(run: &Run, backing: &Backing, slot: Slot, step: Step) -
         secrets::carry_marks(&goal.inputs, &mut outputs);
     }
     let state = Arc::new(successor(&old, &goal, outputs));
-    perform(run, step, async {
+    perform(run, step, Weight::Local, async {
         run.record(|book| book.put(slot, Arc::clone(&state)));
         Ok(Some(state))
     })
@@ -36,11 +36,14 @@ pub(crate) async fn update(run: &Run, backing: &Backing, slot: Slot, step: Step)
     approve(run, &step).await?;
     let context = StepContext { timeout: goal.custom_timeouts.update, ..run.context(&goal.urn) };
     let update = Update { run, slot, context, old, goal };
-    perform(run, step, async {
+    if backing.weight() == Weight::CallsProvider {
+        run.prove_key().await?;
+    }
+    perform(run, step, backing.weight(), async {
         let outputs = match backing {
             Backing::Cloud(provider) if !run.is_preview() => return update.in_cloud(&**provider).await.map(Some),
             Backing::Cloud(provider) => {
-                run.in_turn(provider.plan_update(&update.context, update.request(&update.old.object()))).await?
+                provider.plan_update(&update.context, update.request(&update.old.object())).await?
             }
             _ => backing.local_outputs(Some(&update.old), &update.goal),
         };
@@ -71,13 +74,10 @@ impl Update<'_> {
 
     async fn in_cloud(&self, provider: &dyn Provider) -> Result<Arc<ResourceState>> {
         let run = self.run;
-        run.prove_key().await?;
-        let permit = run.permit().await?;
         let intended = Arc::new(ResourceState { id: self.old.id.clone(), ..(*self.goal).clone() });
         let intent = run.intend(|book| book.begin(OperationKind::Updating, intended, None)).await?;
         let result =
             within(self.context.timeout, provider.update(&self.context, self.request(&self.old.object()))).await;
-        drop(permit);
 
         let (state, error) = match result {
             Ok(outputs) => (self.result(outputs, Vec::new()), None),

@@ -19,10 +19,12 @@ fn importing(name: &str, id: &str) -> Declaration {
 #[test]
 fn a_create_never_takes_an_object_over() {
     let mut stack = with_foreign_object();
+    stack.preview([resource("theirs").fixed()]).failed("`home/theirs` already exists");
     stack.up([resource("theirs").fixed()]).failed("`home/theirs` already exists").wrote(&[]);
     assert!(stack.names().is_empty() && stack.state().pending.is_empty());
 
     stack.up([resource("old").set("name", "mine")]).succeeded();
+    assert_eq!(stack.preview([resource("new").set("name", "mine")]).succeeded().said(Severity::Warning).len(), 1);
     stack.up([resource("new").set("name", "mine")]).failed("give it the alias `old`").wrote(&[]);
 }
 

@@ -63,7 +63,7 @@ fn a_provider_with_unknown_config_is_asked_nothing() {
         assert_eq!(registrar.invoke(Invocation { provider, ..echo(Properties::new()) }).await?, None);
         Ok(())
     }));
-    assert_eq!(report.succeeded().calls, ["check base"]);
+    assert_eq!(report.succeeded().calls, ["check base", "reserve base"]);
 }
 
 #[test]
