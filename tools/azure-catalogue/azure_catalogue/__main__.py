@@ -17,8 +17,8 @@ _DATA = _TOOL.parent.parent / "crates" / "azure-catalogue" / "data"
 
 
 def generate(tables: Tables) -> dict[str, bytes]:
-    clients = {name: [client_parser.load(spec) for spec in specs] for name, specs in tables.clients.items()}
-    routes = {name: Routes(own) for name, own in clients.items()}
+    clients = {spec: client_parser.load(spec) for specs in tables.clients.values() for spec in specs}
+    routes = {name: Routes(clients[spec] for spec in specs) for name, specs in tables.clients.items()}
     namespaces = [
         sdk_view.build(name, sdk, sdk_parser.load(sdk.version, name), routes[name], tables)
         for sdk in tables.sdks
@@ -27,7 +27,7 @@ def generate(tables: Tables) -> dict[str, bytes]:
     for namespace in namespaces:
         lenders = [it for it in namespaces if it.name == namespace.name and it.sdk.major >= namespace.sdk.major]
         versioned.cover(namespace, lenders)
-    providers = arm_view.build((client for own in clients.values() for client in own), tables)
+    providers = arm_view.build(clients.values(), tables)
     if problems := [problem for it in namespaces for problem in it.problems] + tables.unused():
         raise CatalogueError("\n".join(dict.fromkeys(problems)))
     files = {f"v{it.sdk.major}/{it.name}": it.to_json() for it in namespaces if it.members}

@@ -104,7 +104,8 @@ class Mapper:
     def _object(self, classes: tuple[str, ...], outer: Owner) -> Link:
         name = classes[0]
         if len(classes) > 1 and outer.value:
-            name = outer.value[0].shape.name.replace(".", "") + ("Args" if outer.is_input else "Response")
+            parts = outer.value[0].shape.name.split(".")
+            name = "".join(part[0].upper() + part[1:] for part in parts) + ("Args" if outer.is_input else "Response")
         owner = replace(outer, name=name)
 
         def build() -> Json:

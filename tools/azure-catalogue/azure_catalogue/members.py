@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from azure_catalogue import binding, routes
+from azure_catalogue import binding, placement, routes
 from azure_catalogue.binding import Url
 from azure_catalogue.clients.model import Shape
 from azure_catalogue.errors import CatalogueError
 from azure_catalogue.graph import Json, Link, compact
 from azure_catalogue.mapping import Mapper, Owner, sort_properties
 from azure_catalogue.naming import naming
+from azure_catalogue.placement import Wanted
 from azure_catalogue.routes import Offer, Routes
 from azure_catalogue.sdk.model import Member, Property
 from azure_catalogue.tables import Tables
@@ -104,6 +105,7 @@ class Describer:
         in_url, in_body = [], []
         for prop in member.inputs:
             if parameter := url.parameters.get(prop.name):
+                _refuse_second_place(prop, _requests(offers))
                 only = parameter.values[0] if len(parameter.values) == 1 else None
                 in_url.append(
                     self.mapper.at(prop, {"path": parameter.key}, Owner(name, True, ())) | compact(default=only)
@@ -145,6 +147,13 @@ class Describer:
                 yield from self._replacing(
                     key, self.mapper.objects.node(link)["properties"], f"{path}.", (*inside, link)
                 )
+
+
+def _refuse_second_place(prop: Property, request: Value) -> None:
+    """An input has one place, so one that the URL takes cannot fill a required field of the body as well."""
+    for path in placement.candidates(Wanted(prop.name, prop.type, True, frozenset()), request):
+        if (slot := request[0].at(path)) and slot.field.required:
+            raise CatalogueError(f"its input `{prop.name}` is needed both in the URL and in the body")
 
 
 def _requests(offers: Sequence[Offer]) -> Value:

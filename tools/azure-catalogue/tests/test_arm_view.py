@@ -1,8 +1,10 @@
+import ast
 import unittest
 
 from fixtures import newer_client, older_client, tables
 
 from azure_catalogue import arm_view
+from azure_catalogue.clients.models import parse_models
 
 
 class ArmView(unittest.TestCase):
@@ -24,6 +26,23 @@ class ArmView(unittest.TestCase):
         properties = self.fields(barn["properties"]["shape"])
         self.assertEqual(list(properties), ["animals", "code", "hasLock", "location", "owners", "width"])
         self.assertTrue(properties["code"]["write_only"])
+
+    def test_variants_that_hold_different_models_under_one_key_keep_them_all(self):
+        source = """
+class Tool(Model):
+    _attribute_map = {}
+    _subtype_map = {}
+class Axe(Tool):
+    _attribute_map = {"head": {"key": "head", "type": "Blade"}}
+class Fork(Tool):
+    _attribute_map = {"head": {"key": "head", "type": "Tines"}}
+class Blade(Model):
+    _attribute_map = {"edge": {"key": "edge", "type": "str"}}
+class Tines(Model):
+    _attribute_map = {"count": {"key": "count", "type": "int"}}
+"""
+        models = parse_models(ast.parse(source), {})
+        self.assertEqual({it.key for it in models[models["Tool"][0].shape.name]}, {"edge", "count"})
 
     def test_a_resource_without_a_delete_is_a_singleton(self):
         provider = arm_view.build([older_client(PUT=[200], GET=[200])], tables())["Example.Farm"]

@@ -3,6 +3,7 @@ import unittest
 from fixtures import URL, build, older_client, sdk_module, tables
 
 from azure_catalogue import versioned
+from azure_catalogue.clients.model import Field, Shape
 
 
 def inputs(namespace):
@@ -91,6 +92,11 @@ class NoGuesses(unittest.TestCase):
         self.assert_fails(with_reset('"farm:Barn" = { properties = { isLocked = false } }'), "no client knows")
         barn = with_reset('"farm:Barn" = { properties = { hasLock = false } }').members["Barn"]
         self.assertEqual(barn["removal"], {"reset": {"properties": {"hasLock": False}}})
+
+    def test_an_input_cannot_be_needed_in_the_url_and_in_the_body(self):
+        client = older_client()
+        client.models["Barn"] += (Field("Name", "barn_name", Shape("string"), required=True),)
+        self.assert_fails(build(sdk_module(), clients=[client]), "both in the URL and in the body")
 
     def test_a_table_entry_must_match_something(self):
         table = tables(secret='"pin"', replace='"farm:Barn" = ["height"]')

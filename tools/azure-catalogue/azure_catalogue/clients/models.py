@@ -15,6 +15,8 @@ from azure_catalogue.clients.model import Field, Shape
 from azure_catalogue.syntax import assignment, keyword, last_name, type_arguments, unquote
 
 Enums = Mapping[str, tuple[str, ...]]
+Paths = dict[tuple[str, ...], Field]
+"""The fields of a model, by their JSON paths."""
 
 _SCALARS = {
     **dict.fromkeys(["str", "bytes", "bytearray", "base64", "duration", "timedelta", "date", "time"], Shape("string")),
@@ -56,11 +58,21 @@ def parse_models(tree: ast.Module, enums: Enums) -> dict[str, tuple[Field, ...]]
     classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
     paths = {name: _field_paths(node, classes, enums) for name, node in classes.items()}
     models: dict[str, tuple[Field, ...]] = {}
-    for name in classes:
-        family = dict(paths[name])
-        for subtype in _subtypes(name, classes):
-            family = {path: replace(it, required=False) for path, it in paths[subtype].items()} | family
+
+    def define(name: str, own: Paths, variants: list[Paths]) -> None:
+        """A model with its own fields, and with those of its variants as optional ones."""
+        family = {path: replace(it, required=False) for each in reversed(variants) for path, it in each.items()} | own
+        for path in family:
+            # Variants may hold different models under one key, and then the key holds a family of its own.
+            held = dict.fromkeys(each[path].shape.name for each in variants if path in each)
+            if len(held) > 1 and all(it in paths for it in held) and path not in own:
+                inner = ".".join((name, *path))
+                define(inner, {}, [paths[it] for model in held for it in (model, *_subtypes(model, classes))])
+                family[path] = replace(family[path], shape=Shape("model", name=inner))
         models.update(_nest(name, family))
+
+    for name in classes:
+        define(name, paths[name], [paths[subtype] for subtype in _subtypes(name, classes)])
     return models
 
 
@@ -79,7 +91,7 @@ def _subtypes(name: str, classes: Mapping[str, ast.ClassDef]) -> Iterator[str]:
                 yield from _subtypes(node.name, classes)
 
 
-def _field_paths(node: ast.ClassDef, classes: Mapping[str, ast.ClassDef], enums: Enums) -> dict[tuple[str, ...], Field]:
+def _field_paths(node: ast.ClassDef, classes: Mapping[str, ast.ClassDef], enums: Enums) -> Paths:
     constants = _constants(node)
     if "_attribute_map" in constants:
         return dict(_mapped_fields(node, constants, enums))
@@ -129,7 +141,7 @@ def _with_visibility(field: Field, visibility: list[str] | None) -> Field:
 def _nest(name: str, paths: Mapping[tuple[str, ...], Field]) -> Iterator[tuple[str, tuple[Field, ...]]]:
     """The model `name`, and one more model for each object that its dotted keys pass through."""
     fields = [field for path, field in paths.items() if len(path) == 1]
-    groups: dict[str, dict[tuple[str, ...], Field]] = defaultdict(dict)
+    groups: dict[str, Paths] = defaultdict(dict)
     for path, field in paths.items():
         if len(path) > 1:
             groups[path[0]][path[1:]] = field
