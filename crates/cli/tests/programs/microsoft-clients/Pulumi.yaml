@@ -1,0 +1,5 @@
+name: microsoft-clients
+runtime:
+  name: python
+  options:
+    virtualenv: venv
