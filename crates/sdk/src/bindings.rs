@@ -90,6 +90,11 @@ impl Record for Resource {
     }
 }
 
+/// An argument that the provider's schema marks as secret.
+pub fn secret<T>(value: impl Input<T>) -> Arg<T> {
+    Arg::later(value.into_arg().value.then(|value| Ok(if value.is_null() { value } else { value.secret() })))
+}
+
 /// Passes a value where a generated type is wanted.
 pub fn cast<T>(value: impl Input<Json>) -> Arg<T> {
     Arg::later(value.into_arg().value)

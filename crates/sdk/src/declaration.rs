@@ -20,7 +20,7 @@ use crate::{Context, Data, Input, Json, Options, Output, Resource, Result};
 /// Starts to declare a resource that has no bindings, by a token such as `random:index/randomPet:RandomPet`.
 #[track_caller]
 pub fn declare(token: &str, name: impl Into<String>) -> Declaration {
-    Declaration { name: name.into(), request: Request::new(token) }
+    Declaration { name: name.into(), secret_outputs: Vec::new(), request: Request::new(token) }
 }
 
 /// Starts a call of a function that has no bindings, by a token such as `aws:index/getRegion:getRegion`.
@@ -57,6 +57,8 @@ impl Request {
 #[must_use = "a resource is only declared by `.create(cx)`"]
 pub struct Declaration {
     name: String,
+    /// The outputs that the provider's schema marks as secret.
+    secret_outputs: Vec<String>,
     request: Request,
 }
 
@@ -99,6 +101,12 @@ impl Declaration {
         self
     }
 
+    #[doc(hidden)]
+    pub fn secret_output(mut self, name: &str) -> Self {
+        self.secret_outputs.push(name.to_owned());
+        self
+    }
+
     fn register_in(self, context: &Context, role: Role) -> Resource {
         self.register(&context.session, Some(&context.scope.owner), role)
     }
@@ -126,6 +134,7 @@ impl Declaration {
         let mut inputs = inputs.resolve().await?;
         let mut options = options.resolve().await?;
         options.package = package;
+        options.additional_secret_outputs.extend(self.secret_outputs);
         if matches!(kind, RegistrationKind::Custom | RegistrationKind::Read { .. }) {
             options.provider = options.providers.remove(token.package());
             if let Some(package) = options.providers.keys().next() {

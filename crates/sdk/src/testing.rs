@@ -197,6 +197,11 @@ impl Backend for Recorder {
             _ => (None, Certainty::Actual),
         };
         let outputs = if certainty == Certainty::Actual { self.outputs(&declared, inputs)? } else { Properties::new() };
+        let secret = |(name, value): (String, Value)| {
+            let is_secret = options.additional_secret_outputs.contains(&name);
+            (name, value.secret_if(is_secret))
+        };
+        let outputs: Properties = outputs.into_iter().map(secret).collect();
         self.states.borrow_mut().insert(urn.clone(), outputs.clone());
         self.stack.borrow_mut().resources.extend((!urn.is_root_stack()).then_some(declared));
         Ok(Registered { urn, id, outputs, certainty, output_dependencies: BTreeMap::new() })

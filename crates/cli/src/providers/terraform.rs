@@ -1,12 +1,12 @@
 //! Packages that a Terraform provider serves, through the bridge.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use purlin_model::{Diagnostic, Package, PackageSource, PackageSpec, Result};
+use purlin_model::{Diagnostic, Events, Package, PackageSource, PackageSpec, Result};
 use purlin_sandbox::Part;
 use purlin_terraform::install::{Registry, Source};
 use purlin_terraform::{Bridge, Sandbox, Settings};
@@ -18,25 +18,28 @@ const PATIENCE: &str = "PURLIN_PROVIDER_PATIENCE";
 
 /// Called once for each command, when the first of these packages is needed.
 pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    let home = wiring.home.join("purlin");
+    let create_tags = wiring.config.get(CREATE_TAGS).unwrap_or("true").parse();
+    let settings = Settings {
+        create_tags: create_tags.map_err(|_| Diagnostic::error(format!("`{CREATE_TAGS}` must be true or false")))?,
+        ..settings(&wiring.home, &wiring.project_dir, wiring.events.clone())?
+    };
+    Ok(Arc::new(Bridged { bridge: Bridge::new(settings), sandbox: wiring.sandbox.clone() }))
+}
+
+/// The bridge's settings, as far as they do not depend on a stack.
+pub fn settings(home: &Path, project_dir: &Path, events: Events) -> Result<Settings> {
+    let home = home.join("purlin");
     let source = match path_in("PURLIN_PROVIDER_MIRROR") {
         Some(mirror) => Source::Mirror(mirror),
         None => Source::Registry(Registry {
             url: env::var("PURLIN_PROVIDER_REGISTRY").unwrap_or_else(|_| Registry::OPENTOFU.to_owned()),
             store: home.join("providers"),
-            lock_file: wiring.project_dir.join("Purlin.lock"),
-            events: wiring.events.clone(),
+            lock_file: project_dir.join("Purlin.lock"),
+            events,
         }),
     };
-    let create_tags = wiring.config.get(CREATE_TAGS).unwrap_or("true").parse();
-    let settings = Settings {
-        source,
-        cache: home.join("schemas"),
-        patience: patience()?,
-        log: path_in("PURLIN_PROVIDER_LOG"),
-        create_tags: create_tags.map_err(|_| Diagnostic::error(format!("`{CREATE_TAGS}` must be true or false")))?,
-    };
-    Ok(Arc::new(Bridged { bridge: Bridge::new(settings), sandbox: wiring.sandbox.clone() }))
+    let (cache, log) = (home.join("schemas"), path_in("PURLIN_PROVIDER_LOG"));
+    Ok(Settings { source, cache, patience: patience()?, log, create_tags: true })
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {

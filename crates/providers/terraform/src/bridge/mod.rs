@@ -2,6 +2,7 @@
 
 mod assets;
 mod changes;
+mod describe;
 mod inputs;
 mod mapping;
 mod outputs;

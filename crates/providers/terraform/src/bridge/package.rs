@@ -53,6 +53,10 @@ impl BridgedPackage {
         self.table.release.name == "aws"
     }
 
+    pub(super) async fn catalogue(&self) -> Result<Arc<Catalogue>> {
+        Ok(self.installed().await?.catalogue.clone())
+    }
+
     async fn installed(&self) -> Result<&Installed> {
         self.installed.get_or_try_init(|| self.install()).await
     }

@@ -1,0 +1,2 @@
+name: tour
+runtime: rust
