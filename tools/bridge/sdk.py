@@ -73,7 +73,7 @@ def definitions(path: Path) -> dict[str, str]:
 @functools.cache
 def properties(path: Path, name: str) -> Properties:
     """The properties of a class, by wire name."""
-    body = definitions(path)[name]
+    body = definitions(path)[name].partition("\n    class ")[0]  # less the result classes of its methods
     defaults = dict(CONSTANT_DEFAULT.findall(body))
     found = {}
     for wire_name, python_name, annotation in GETTER.findall(body):

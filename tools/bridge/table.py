@@ -33,7 +33,7 @@ class Table:
 
     def add(self, member: Member, name: str, fields: Fields) -> None:
         """Adds the row of a resource, a function or the provider."""
-        row = {"type": name}
+        row: Entry = {"type": name, "function": True} if member.is_function else {"type": name}
         if shape := self._shape(member.token, [member.inputs, member.outputs], fields, exceptions.renames(name)):
             row["fields"] = shape
         self.rows[member.token] = row

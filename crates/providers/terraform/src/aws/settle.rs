@@ -11,7 +11,8 @@ use crate::host::{Error, Host, Kind, Number, Schema, State, Type, Value};
 pub(super) const TOKEN_TAG: &str = "purlin:create";
 
 /// How the provider's importers and data sources say that there is no such object.
-const ABSENT: [&str; 9] = [
+const ABSENT: [&str; 10] = [
+    "No association found",
     "no matching",
     "couldn't find resource",
     "empty result",
@@ -228,7 +229,10 @@ impl Subject<'_> {
 }
 
 fn unless_absent(found: Result<Option<State>, Error>) -> Result<Option<State>, Error> {
-    found.or_else(|error| if mentions(&error, &ABSENT) { Ok(None) } else { Err(error) })
+    // What was not found may also be a credential or a host, and then nothing is known about the object.
+    let is_absent =
+        |error: &Error| mentions(error, &ABSENT) && !mentions(error, &["credentials", "request send failed"]);
+    found.or_else(|error| if is_absent(&error) { Ok(None) } else { Err(error) })
 }
 
 fn claim_from(

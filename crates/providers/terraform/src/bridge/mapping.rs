@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use purlin_model::PropertyPath;
+use purlin_model::{Properties, PropertyPath, Value};
 
 use super::table::{Holds, Table};
 use crate::host::{Field, Schema, Step, Type};
@@ -42,6 +42,11 @@ impl Mapping {
         self.members.iter().find(|member| member.key == key)
     }
 
+    /// Gives the SDK's name to whatever has Terraform's. Python's SDK sends a provider's nested settings that way.
+    pub(super) fn respell(&self, properties: &mut Properties) {
+        respell(properties, &self.members);
+    }
+
     /// As much of a Terraform path as has a meaning in the SDK. It stops at a set, whose order is not the program's.
     pub(super) fn path(&self, steps: &[Step]) -> PropertyPath {
         let (mut path, mut ty, mut members, mut single) =
@@ -60,6 +65,26 @@ impl Mapping {
             }
         }
         path
+    }
+}
+
+fn respell(properties: &mut Properties, members: &[Member]) {
+    for member in members {
+        if !properties.contains_key(&member.name)
+            && let Some(value) = properties.remove(&member.key)
+        {
+            properties.insert(member.name.clone(), value);
+        }
+        let objects = match properties.get_mut(&member.name).map(Value::unmarked_mut) {
+            Some(Value::Array(items)) => items.as_mut_slice(),
+            Some(one) => std::slice::from_mut(one),
+            None => continue,
+        };
+        for object in objects {
+            if let Value::Object(nested) = object.unmarked_mut() {
+                respell(nested, &member.members);
+            }
+        }
     }
 }
 

@@ -99,6 +99,7 @@ impl BridgedPackage {
         if self.is_aws() {
             aws::config::modernise(&mut settings);
         }
+        mapping.respell(&mut settings);
         settings
     }
 

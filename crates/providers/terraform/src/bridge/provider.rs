@@ -23,7 +23,7 @@ pub(super) struct BridgedProvider {
     pub(super) host: Host,
     /// `None` for `random` and `tls`, whose objects exist only in state.
     pub(super) aws: Option<Aws>,
-    mappings: Mutex<HashMap<String, Arc<Mapping>>>,
+    mappings: Mutex<HashMap<(Kind, String), Arc<Mapping>>>,
 }
 
 impl BridgedProvider {
@@ -32,22 +32,15 @@ impl BridgedProvider {
     }
 
     fn mapping(&self, kind: Kind, token: &str) -> Result<Arc<Mapping>> {
+        let key = (kind, token.to_owned());
         let mut mappings = self.mappings.lock();
-        // One function, `resourceexplorer.Search`, does not start with `get`.
-        let is_function = token.rsplit(':').next().is_some_and(|name| name.starts_with("get") || name == "Search");
-        let row = || self.table.row(&long_form(token));
-        match mappings.get(token) {
-            _ if is_function != (kind == Kind::DataSource) => Err(self.lacks(kind, token)),
-            Some(mapping) => Ok(mapping.clone()),
-            None => {
-                let row = row().ok_or_else(|| self.lacks(kind, token))?;
-                let schema =
-                    self.host.catalogue().schema(kind, row.terraform_type).map_err(|_| self.lacks(kind, token))?;
-                let mapping = Arc::new(Mapping::new(&self.table, row.fields, schema));
-                mappings.insert(token.to_owned(), mapping.clone());
-                Ok(mapping)
-            }
+        if let Some(mapping) = mappings.get(&key) {
+            return Ok(mapping.clone());
         }
+        let row = self.table.row(&long_form(token)).filter(|row| row.function == (kind == Kind::DataSource));
+        let row = row.ok_or_else(|| self.lacks(kind, token))?;
+        let schema = self.host.catalogue().schema(kind, row.terraform_type).map_err(|_| self.lacks(kind, token))?;
+        Ok(mappings.entry(key).or_insert(Arc::new(Mapping::new(&self.table, row.fields, schema))).clone())
     }
 
     fn lacks(&self, kind: Kind, token: &str) -> Diagnostic {

@@ -1,6 +1,6 @@
 //! Refreshing, importing and finding objects.
 
-use purlin_model::{Created, Object, Properties, ReadPurpose, Reservation, Result};
+use purlin_model::{Created, Object, Properties, ReadPurpose, Reservation, Result, Value};
 
 use super::changes::{alike, is_blank};
 use super::resource::Resource;
@@ -46,11 +46,19 @@ impl Resource<'_> {
         Ok(Some(Object { id, inputs, outputs }))
     }
 
-    /// Finds an object by its id alone.
+    /// Finds an object by its id, in the region that its inputs name if they name one.
     async fn find(&self, known: &Object, purpose: ReadPurpose) -> Result<Option<State>, host::Error> {
-        match self.host().import(self.schema(), &known.id).await {
+        let region = known.inputs.get("region").and_then(Value::as_str).map(|region| format!("@{region}"));
+        let id = known.id.clone() + &region.filter(|suffix| !known.id.ends_with(suffix)).unwrap_or_default();
+        match self.host().import(self.schema(), &id).await {
             Ok(Some(imported)) => match self.mapping.config(&known.inputs) {
-                Ok(config) if purpose != ReadPurpose::Lookup => self.fill_unread(imported, &config).await,
+                // Content that the cloud never returns may differ from the program's, so an update is left to send it.
+                Ok(config) if purpose != ReadPurpose::Lookup => {
+                    self.fill_unread(imported, &config, |value| {
+                        matches!(value, host::Value::Bool(_) | host::Value::Number(_))
+                    })
+                    .await
+                }
                 _ => Ok(Some(imported)),
             },
             // Some types cannot be imported, or not by their id, and can still be read by it.
@@ -65,14 +73,19 @@ impl Resource<'_> {
 
     /// Takes from `config` what the cloud never returns, such as `forceDestroy`. A second read puts right whatever the
     /// cloud does return.
-    async fn fill_unread(&self, mut state: State, config: &host::Value) -> Result<Option<State>, host::Error> {
+    async fn fill_unread(
+        &self,
+        mut state: State,
+        config: &host::Value,
+        is_trusted: fn(&host::Value) -> bool,
+    ) -> Result<Option<State>, host::Error> {
         let imported = state.value.clone();
         // A plan to create has the provider's defaults as well.
         let planned = self.host().plan(self.schema(), &State::default(), config).await?.planned.value;
         for (member, field) in self.mapping.fields().filter(|(_, field)| field.settable && !field.write_only) {
             let (has, wanted) = (imported.get(&member.key), planned.get(&member.key));
-            let unread = has.is_null() || (is_blank(has) && !field.computed && matches!(has, host::Value::Bool(_)));
-            if unread && !wanted.is_null() && wanted.is_wholly_known() {
+            let unread = has.is_null() || (*has == host::Value::Bool(false) && !field.computed);
+            if unread && !wanted.is_null() && wanted.is_wholly_known() && is_trusted(wanted) {
                 state.value.insert(&member.key, wanted.clone());
             }
         }
@@ -83,12 +96,14 @@ impl Resource<'_> {
     async fn describe(&self, state: &host::Value, given: &Properties) -> Properties {
         let mut outputs = self.mapping.outputs(state, given);
         let mut inputs = Properties::new();
-        for (member, field) in self.mapping.fields().filter(|(_, field)| field.settable) {
+        for (member, field) in
+            self.mapping.fields().filter(|(member, field)| field.settable && member.holds != Holds::File)
+        {
             let is_given = given.contains_key(&member.name);
             let says_something = !is_blank(state.get(&member.key)) && !["tags_all", "region"].contains(&&*member.key);
             let value = if field.write_only { given.get(&member.name).cloned() } else { outputs.remove(&member.name) };
             if let Some(value) = value.filter(|value| !value.is_null())
-                && (is_given || field.required || says_something || member.holds == Holds::File)
+                && (is_given || field.required || says_something)
             {
                 inputs.insert(member.name.clone(), value);
             }
@@ -130,7 +145,7 @@ impl Resource<'_> {
         let found = async {
             let subject = Subject { aws, host: self.host(), schema: self.schema(), config: &config };
             match subject.locate(&locator.parse()?).await? {
-                Some(state) => self.fill_unread(state, &config).await,
+                Some(state) => self.fill_unread(state, &config, |_| true).await,
                 None => Ok(None),
             }
         };

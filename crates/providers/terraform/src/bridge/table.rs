@@ -33,6 +33,9 @@ struct About {
 pub(super) struct Row {
     #[serde(rename = "type")]
     pub(super) terraform_type: &'static str,
+    /// Whether the type is a data source.
+    #[serde(default)]
+    pub(super) function: bool,
     pub(super) fields: Option<&'static str>,
 }
 
