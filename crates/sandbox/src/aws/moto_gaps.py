@@ -14,6 +14,7 @@ from moto.ecs import models as ecs
 from moto.ecs.responses import EC2ContainerServiceResponse
 from moto.eks import models as eks
 from moto.s3.responses import S3Response
+from moto.sqs.models import Queue
 from moto.ssm import models as ssm
 
 NODE_IMAGE_PARAMETER = re.compile(r"/aws/service/(eks/optimized-ami|bottlerocket)/.+/image_id")
@@ -74,6 +75,11 @@ def keep_tags_of_new_bucket(response: Any, _request: Any, bucket: str, query: di
         response.backend.put_bucket_tagging(bucket, {tag.findtext("{*}Key"): tag.findtext("{*}Value") for tag in tags})
 
 
+def queue_url(queue: Any, _request_url: Any) -> str:
+    """The provider imports a queue only by a URL of AWS's form. Clients with an endpoint send nothing to it."""
+    return f"https://sqs.{queue.region}.amazonaws.com/{queue.account_id}/{queue.name}"
+
+
 def invent_no_remote_access(group: Any, *_: Any, remote_access: Any = None, **__: Any) -> None:
     group.remote_access = remote_access
 
@@ -100,6 +106,7 @@ def fill() -> None:
     EC2ContainerServiceResponse.list_service_deployments = list_service_deployments
     EC2ContainerServiceResponse.describe_service_deployments = describe_service_deployments
     after(S3Response, "_bucket_response_put", keep_tags_of_new_bucket)
+    Queue.url = queue_url
     after(eks.Nodegroup, "__init__", invent_no_remote_access)
     after(eks.Cluster, "__init__", give_service_range)
     after(ssm.ParameterDict, "_check_loading_status", publish_node_image)
