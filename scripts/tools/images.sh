@@ -3,11 +3,11 @@
 set -euo pipefail
 
 home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/images"
-buildah=buildah=1.43.0
+packages=(buildah=1.43.0 netavark=1.17.2)
 
-[[ "$(cat "$home/installed" 2>/dev/null)" == "$buildah" ]] && exit 0
+[[ "$(cat "$home/installed" 2>/dev/null)" == "${packages[*]}" ]] && exit 0
 rm -rf "$home"
-micromamba create --quiet --yes --prefix "$home/env" --channel conda-forge "$buildah"
+micromamba create --quiet --yes --prefix "$home/env" --channel conda-forge "${packages[@]}"
 
 # Package lists of its own, so that this needs no root.
 mkdir -p "$home/apt/lists/partial" "$home/apt/cache"
@@ -16,4 +16,4 @@ apt=(apt-get --quiet=2 -o "Dir::State::Lists=$home/apt/lists" -o "Dir::Cache=$ho
 (cd "$home/apt" && "${apt[@]}" download docker-registry)
 dpkg-deb --extract "$home"/apt/docker-registry_*.deb "$home/registry"
 rm -rf "$home/apt"
-echo "$buildah" >"$home/installed"
+echo "${packages[*]}" >"$home/installed"
