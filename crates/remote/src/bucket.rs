@@ -36,10 +36,14 @@ impl Bucket {
     }
 
     fn failed(&self, action: &'static str, key: &str, error: &Error) -> StoreError {
-        match error {
-            Error::Generic { source, .. } => StoreError::failed(action, self.locate(key), source.as_ref()),
-            other => StoreError::failed(action, self.locate(key), other),
+        let mut failure =
+            StoreError::failed(action, self.locate(key), std::error::Error::source(error).unwrap_or(error));
+        if let StoreError::Failed { cause, .. } = &mut failure
+            && let Some(words) = servers_words(cause)
+        {
+            *cause = words;
         }
+        failure
     }
 
     /// One write, with the retries that the client thinks safe.
@@ -164,6 +168,12 @@ impl Store for Bucket {
         listed.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(listed)
     }
+}
+
+/// The code and the first line of the message, out of an error that quotes a server's XML.
+fn servers_words(text: &str) -> Option<String> {
+    let element = |name: &str| text.split_once(&format!("<{name}>"))?.1.split(['<', '\n']).next();
+    Some(format!("{}: {}", element("Code")?, element("Message")?))
 }
 
 fn modified(meta: &ObjectMeta) -> Timestamp {

@@ -74,7 +74,7 @@ fn each_kind_of_aws_profile_is_honoured() {
     AWS_LOGIN.into_iter().for_each(|(name, value)| lab.set_env(name, value));
     assert_signs(&lab, "s3://state", "=FROMVARIABLE/");
     assert_signs(&lab, "s3://state?profile=plain", "=FROMFILE/");
-    lab.fails("login s3://absent").says("NoSuchBucket");
+    lab.fails("login s3://absent").says("s3://absent/.pulumi/stacks: NoSuchBucket: The specified bucket");
 }
 
 #[test]

@@ -154,7 +154,8 @@ impl Site {
         assert_converged(&self.lab, &self.azure, 4, "dead elsewhere");
     }
 
-    fn survives_a_bad_server(&self) {
+    /// Not for Azure, where the signature covers these headers.
+    fn refuses_a_server_that_ignores_conditions(&self) {
         let server = self.server.as_ref().unwrap();
         for header in ["if-none-match", "if-match"] {
             server.conduct().ignored_header = Some(header);
@@ -163,7 +164,10 @@ impl Site {
         }
         server.conduct().ignored_header = None;
         assert_eq!(self.azure.objects().len(), 0);
+    }
 
+    fn survives_lost_replies_and_an_outage(&self) {
+        let server = self.server.as_ref().unwrap();
         server.conduct().lose_every = Some(3);
         self.lab.ok(UP);
         server.conduct().lose_every = None;
@@ -199,15 +203,17 @@ fn azure_blob_keeps_one_writer() {
 
 #[test]
 fn s3_that_ignores_conditions_loses_replies_or_goes_down_loses_nothing() {
-    Site::s3().survives_a_bad_server();
+    let site = Site::s3();
+    site.refuses_a_server_that_ignores_conditions();
+    site.survives_lost_replies_and_an_outage();
 }
 
 mod full {
     use super::Site;
 
     #[test]
-    fn azure_blob_that_ignores_conditions_loses_replies_or_goes_down_loses_nothing() {
-        Site::azure_blob().survives_a_bad_server();
+    fn azure_blob_that_loses_replies_or_goes_down_loses_nothing() {
+        Site::azure_blob().survives_lost_replies_and_an_outage();
     }
 
     #[test]
