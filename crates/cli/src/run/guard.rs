@@ -19,15 +19,22 @@ type Object = (Urn, Option<String>);
 
 pub(super) struct Guard {
     /// It stays locked while a question is open, so that questions come one at a time.
-    accepted: Mutex<HashSet<Object>>,
+    answers: Mutex<Answers>,
     display: Display,
     stop: CancellationToken,
+}
+
+struct Answers {
+    accepted: HashSet<Object>,
+    /// A no ends the run, so nothing more is asked.
+    declined: bool,
 }
 
 impl Guard {
     pub(super) fn new(preview: &Record, display: Display, stop: CancellationToken) -> Self {
         let at_risk = preview.steps.iter().filter(|step| fate(step).is_some() || step.doubt.is_some());
-        Self { accepted: Mutex::new(at_risk.map(|step| object(step)).collect()), display, stop }
+        let answers = Answers { accepted: at_risk.map(|step| object(step)).collect(), declined: false };
+        Self { answers: Mutex::new(answers), display, stop }
     }
 }
 
@@ -35,23 +42,25 @@ impl Guard {
 impl Approval for Guard {
     async fn approve(&self, step: &Step) -> Result<()> {
         let Some(fate) = fate(step) else { return Ok(()) };
-        let mut accepted = self.accepted.lock().await;
-        if accepted.contains(&object(step)) {
+        let mut answers = self.answers.lock().await;
+        if answers.accepted.contains(&object(step)) {
             return Ok(());
         }
         let message = format!("{} would be {fate}, which the preview did not show", reasons::name(&step.urn));
         let mut surprise = Diagnostic::error(message).on(&step.urn);
         surprise.detail = Some(reasons::of(step).join("\n")).filter(|detail| !detail.is_empty());
-        if ui::is_interactive() {
+        if ui::is_interactive() && !answers.declined {
             self.display.flush().await;
             let mut warning = surprise.clone();
             warning.severity = purlin_model::Severity::Warning;
             ui::diagnostic(&warning);
             let answer = interrupt::ask(&self.stop, format!("Let it be {fate}? [y]es, [N]o")).await;
             if matches!(answer.map_err(Failure::into_diagnostic)?.as_str(), "y" | "yes") {
-                accepted.insert(object(step));
+                answers.accepted.insert(object(step));
                 return Ok(());
             }
+            answers.declined = true;
+            surprise = Diagnostic::error(format!("not confirmed, so {} is not {fate}", reasons::name(&step.urn)));
         }
         Err(surprise.with_help("run the command again to preview what is left; `--skip-preview` has no such check"))
     }

@@ -26,7 +26,11 @@ pub fn watch(stop: CancellationToken) {
                 _ = interrupt.recv() => {}
                 _ = terminate.recv() => {}
             }
-            let message = if ui::prompt::abandon() { "Interrupted." } else { message };
+            let was_asking = ui::prompt::abandon();
+            if let Some(modes) = modes.as_ref().filter(|_| was_asking) {
+                let _ = tcsetattr(io::stdin(), OptionalActions::Now, modes);
+            }
+            let message = if was_asking { "Interrupted." } else { message };
             // The terminal has echoed `^C` at the cursor.
             let margin = if ui::is_interactive() { "\n" } else { "" };
             ui::note(Text::from(margin).with(YELLOW.bold(), message));
@@ -34,9 +38,6 @@ pub fn watch(stop: CancellationToken) {
         };
         next("Stopping once the steps in flight have finished. Press Ctrl-C again to stop at once.").await;
         next("Stopped. The next run settles the steps that were in flight.").await;
-        if let Some(modes) = modes {
-            let _ = tcsetattr(io::stdin(), OptionalActions::Now, &modes);
-        }
         std::process::exit(INTERRUPTED.into());
     });
 }

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use purlin_engine::{Approval, Import, Options};
 use purlin_model::Diagnostic;
 use purlin_state::Locked;
+use tokio_util::sync::CancellationToken;
 
 use self::args::RunArgs;
 use self::event_log::EventLog;
@@ -28,7 +29,7 @@ use self::session::Session;
 use crate::context::Context;
 use crate::display::changes::Record;
 use crate::display::{self, Detail, Display, Format};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::stack::{Stack, Workspace};
 use crate::ui::{self, Text};
 
@@ -154,15 +155,12 @@ impl Request {
         display: &Display,
         lock: &mut Option<Locked>,
     ) -> Result {
-        let mut session = Session::open(self, workspace, stack, display, lock.as_mut()).await?;
-        let plan = match &self.plan {
-            Some(Planning::Follow(path)) => Some(Arc::new(Plan::load(path, &stack.id, &*session.key).await?)),
-            _ => None,
-        };
-        if let Some(plan) = &plan {
-            session.options.seed = plan.seed;
-        }
-        interrupt::watch(session.stop.clone());
+        // Opening may ask for a passphrase, and Ctrl-C there must still give up the lock.
+        let stop = CancellationToken::new();
+        interrupt::watch(stop.clone());
+        let opening = stop.run_until_cancelled(self.open(workspace, stack, display, lock.as_mut()));
+        let (mut session, plan) = opening.await.ok_or(Failure::Interrupted)??;
+        session.stop = stop;
 
         let mut approval = plan.clone().map(|plan| plan as Arc<dyn Approval>);
         if self.stages != Stages::Apply {
@@ -176,6 +174,20 @@ impl Request {
         let Some(lock) = lock.take() else { return Ok(()) };
         let record = session.apply(lock, approval).await?;
         self.check_expectation(&record, "occurred")
+    }
+
+    async fn open<'a>(
+        &'a self,
+        workspace: &Workspace,
+        stack: &'a Stack,
+        display: &'a Display,
+        lock: Option<&mut Locked>,
+    ) -> Result<(Session<'a>, Option<Arc<Plan>>)> {
+        let mut session = Session::open(self, workspace, stack, display, lock).await?;
+        let Some(Planning::Follow(path)) = &self.plan else { return Ok((session, None)) };
+        let plan = Plan::load(path, &stack.id, &*session.key).await?;
+        session.options.seed = plan.seed;
+        Ok((session, Some(Arc::new(plan))))
     }
 
     /// Everything that stands between a preview and the changes.

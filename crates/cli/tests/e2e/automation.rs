@@ -70,6 +70,14 @@ mod full {
     }
 
     #[test]
+    fn python_imports_a_resource() {
+        let lab = Lab::python_program("");
+        lab.ok("stack init first --sandbox");
+        lab.ok("stack init second --sandbox");
+        python(lab, "adopt");
+    }
+
+    #[test]
     fn python_runs_a_local_program() {
         python(Lab::python_program("import pulumi\npulumi.export('answer', 42)\n"), "local");
     }

@@ -34,6 +34,19 @@ fn colour_follows_the_terminal_the_flag_and_no_color() {
 }
 
 #[test]
+fn install_runs_the_package_manager() {
+    let lab = Lab::new();
+    lab.write("Pulumi.yaml", "name: demo\nruntime: nodejs\n");
+    lab.write("package.json", r#"{"name": "demo", "dependencies": {"@pulumi/pulumi": "file:sdk"}}"#);
+    lab.write("sdk/package.json", r#"{"name": "@pulumi/pulumi", "version": "3.248.0"}"#);
+    lab.write(".npmrc", "offline=true\naudit=false\nupdate-notifier=false\n");
+    lab.ok("install --no-dependencies");
+    assert!(!lab.path("node_modules").exists());
+    lab.ok("install");
+    assert!(lab.path("node_modules/@pulumi/pulumi").exists());
+}
+
+#[test]
 fn completions_cover_commands_and_flags() {
     let lab = Lab::new();
     lab.write("completion.bash", lab.ok("completion bash").stdout);

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::display::{deployed_shop, shop};
-use crate::harness::{Lab, wait_until};
+use crate::harness::{Lab, files_under, wait_until};
 
 #[test]
 fn nothing_starts_without_someone_to_confirm_it() {
@@ -113,6 +113,22 @@ fn about_describes_the_stack_and_survives_having_none() {
     let about = deployed_shop().ok("about --json -s sandbox").json();
     assert_eq!(about["currentStack"]["providers"]["azure-native"], "builtin");
     Lab::new().ok("about -s dev").says("Stands in for").says("warning");
+}
+
+#[test]
+fn ctrl_c_at_the_passphrase_leaves_no_lock_behind() {
+    let mut lab = shop();
+    lab.ok("stack init dev");
+    lab.ok("config set --secret token canary-1");
+    lab.unset_env("PULUMI_CONFIG_PASSPHRASE");
+    let locks = || files_under(&lab.pulumi_home().join("locks/organization"));
+
+    let mut terminal = lab.terminal("up", 80);
+    terminal.expect("Passphrase");
+    assert_eq!(locks().len(), 1);
+    terminal.send_hidden("\x03");
+    assert_eq!(terminal.wait().code(), Some(130));
+    assert_eq!(locks().len(), 0);
 }
 
 /// The create of `slow` lasts until the file `go` exists.

@@ -89,6 +89,20 @@ def errors():
     assert stack.up(program=update_again).outputs["refused"].value is True
 
 
+def adopt():
+    def declare():
+        group = pulumi.CustomResource(kind, "main", {"location": "westus"})
+        pulumi.export("id", group.id)
+
+    kind = "azure-native:resources:ResourceGroup"
+    first, second = (auto.select_stack(name, project_name="demo", program=declare) for name in ["first", "second"])
+    resource = {"type": kind, "name": "main", "id": first.up().outputs["id"].value}
+    with raises(auto.CommandError):
+        second.import_resources(resources=[resource])
+    summary = second.import_resources(resources=[resource], generate_code=False).summary
+    assert (summary.kind, summary.resource_changes["import"]) == ("resource-import", 1)
+
+
 def local():
     stack = auto.create_stack("dev", work_dir=os.getcwd())
     assert stack.up().outputs["answer"].value == 42
@@ -98,4 +112,4 @@ def local():
         stack.preview()
 
 
-{"inline": inline, "errors": errors, "local": local}[sys.argv[1]]()
+{"inline": inline, "errors": errors, "adopt": adopt, "local": local}[sys.argv[1]]()
