@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use purlin_model::{Diagnostic, Result, RunInfo, Value};
 use purlin_project::Document;
-use purlin_project::document::{Entry, Position};
+use purlin_project::document::{Entry, Node, Position};
 
 use self::types::Types;
 use crate::YamlProgram;
@@ -32,6 +32,8 @@ struct Compiler<'a> {
     types: Types<'a>,
     /// By package.
     default_providers: HashMap<String, ItemId>,
+    /// The `options` of each provider, whose version is that of its resources.
+    provider_options: HashMap<ItemId, &'a Node>,
 }
 
 pub(crate) async fn compile<'a>(program: &'a YamlProgram, run: &RunInfo) -> Result<Plan<'a>> {
@@ -50,6 +52,7 @@ pub(crate) async fn compile<'a>(program: &'a YamlProgram, run: &RunInfo) -> Resu
         needs: Vec::new(),
         types: Types::new(program)?,
         default_providers: HashMap::new(),
+        provider_options: HashMap::new(),
     };
     let entries = || variables.iter().chain(resources).chain(outputs).enumerate();
     let (first_resource, first_output) = (variables.len(), variables.len() + resources.len());
@@ -60,7 +63,7 @@ pub(crate) async fn compile<'a>(program: &'a YamlProgram, run: &RunInfo) -> Resu
             problems.extend(compiler.declare(id, entry).err());
         }
         if (first_resource..first_output).contains(&id) {
-            problems.extend(compiler.declare_default_provider(id, entry).err());
+            problems.extend(compiler.declare_provider(id, entry).err());
         }
     }
     for (id, entry) in entries() {

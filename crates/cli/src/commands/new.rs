@@ -1,5 +1,8 @@
 //! `purlin new`.
 
+mod rust;
+
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use purlin_model::{Diagnostic, nearest};
@@ -36,6 +39,7 @@ macro_rules! template {
 const TEMPLATES: &[Template] = &[
     template!("python", ["Pulumi.yaml", "__main__.py", "requirements.txt"], "venv/\n__pycache__/\n"),
     template!("typescript", ["Pulumi.yaml", "index.ts", "package.json", "tsconfig.json"], "node_modules/\n"),
+    template!("rust", ["Pulumi.yaml", "src/main.rs"], "target/\n"),
     template!("yaml", ["Pulumi.yaml"], ""),
 ];
 
@@ -74,6 +78,9 @@ pub struct Args {
     /// How that stack's secrets are encrypted
     #[arg(long, value_name = "PROVIDER", requires = "stack")]
     secrets_provider: Option<String>,
+    /// For Rust: the git URL or the folder of purlin's source, which holds the SDK
+    #[arg(long, value_name = "SOURCE")]
+    sdk: Option<String>,
     /// Write the files only, even if --stack is given
     #[arg(short, long)]
     generate_only: bool,
@@ -97,8 +104,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     Project::check_name(&name)?;
     let assignments = args.config.iter().map(|pair| assignment(pair, args.config_path, &name));
     let assignments = assignments.collect::<Result<Vec<_>, _>>()?;
-    let project_file = template.project_file(&name, args.description.as_deref())?;
-    template.write(&folder, &project_file, args.force)?;
+    template.create(&folder, &name, &args)?;
     ui::note(format!("Created project '{name}' in {}.", folder.display()));
 
     let stack = args.stack.as_deref().filter(|_| !args.generate_only);
@@ -176,23 +182,29 @@ impl Template {
         Ok(source.edited(&Node::map(entries))?.to_bytes())
     }
 
+    fn create(&self, folder: &Path, name: &str, args: &Args) -> Result<(), Diagnostic> {
+        let mut files: BTreeMap<&str, Vec<u8>> = self.files.iter().map(|(name, content)| (*name, (*content).into())).collect();
+        files.insert(PROJECT_FILE, self.project_file(name, args.description.as_deref())?);
+        if self.name != "rust" {
+            return self.write(folder, &files, args.force);
+        }
+        files.insert("Cargo.toml", rust::manifest(name, args.sdk.as_deref())?.into());
+        self.write(folder, &files, args.force)?;
+        rust::add_bindings(folder)
+    }
+
     /// Writes nothing if anything is in the way. A `.gitignore` that is there already is left as it is.
-    fn write(&self, folder: &Path, project_file: &[u8], force: bool) -> Result<(), Diagnostic> {
+    fn write(&self, folder: &Path, files: &BTreeMap<&str, Vec<u8>>, force: bool) -> Result<(), Diagnostic> {
         if let Some(other) = find_document(folder, "Pulumi")?.filter(|path| !path.ends_with(PROJECT_FILE)) {
             return Err(Diagnostic::error(format!("{} is a project already", other.display())));
         }
         let present: Vec<&str> =
-            self.files.iter().map(|(name, _)| *name).filter(|name| folder.join(name).exists()).collect();
+            files.keys().copied().filter(|name| folder.join(name).exists()).collect();
         if !present.is_empty() && !force {
             return Err(Diagnostic::error(format!("{} already has {}", folder.display(), present.join(", ")))
                 .with_help("choose another folder with `--dir`, or pass `--force` to overwrite"));
         }
-        for (name, content) in self.files {
-            write_atomically(
-                &folder.join(name),
-                if *name == PROJECT_FILE { project_file } else { content.as_bytes() },
-            )?;
-        }
+        files.iter().try_for_each(|(name, content)| write_atomically(&folder.join(name), content))?;
         let ignore = folder.join(".gitignore");
         if !self.ignored.is_empty() && !ignore.exists() {
             write_atomically(&ignore, self.ignored.as_bytes())?;

@@ -38,6 +38,17 @@ fn flags_shape_the_project_and_nothing_is_overwritten() {
     assert!(!lab.path("My Shop/__main__.py").exists());
 }
 
+#[test]
+fn the_rust_template_finds_the_sdk_and_has_its_bindings() {
+    let lab = Lab::new();
+    lab.fails("new rust --sdk absent").says("cannot find the source of the Rust SDK");
+    assert!(!lab.path("Pulumi.yaml").exists());
+    lab.ok("new rust --name 1.shop --sdk file:///src/purlin");
+    let manifest = lab.read("Cargo.toml");
+    assert!(manifest.contains("name = \"shop-program\"") && manifest.contains("git = \"file:///src/purlin\""), "{manifest}");
+    assert!(lab.path("sdks/azure-native/src/storage.rs").exists());
+}
+
 /// These install their packages from the registries, as a user's first run does.
 mod full {
     use super::*;

@@ -175,7 +175,7 @@ impl<'a> Compiler<'a> {
         let id = match self.items.iter().position(|item| item.name == STACK_REFERENCE && is_reader(&item.work)) {
             Some(id) => id,
             None => {
-                let type_id = self.types.intern(Role::Resource, TypeToken::STACK_REFERENCE, call.position, None)?;
+                let type_id = self.types.intern(Role::Resource, TypeToken::STACK_REFERENCE, call.position, &[])?;
                 let arguments = Expr::Literal(Value::object([("name", stack.into())]));
                 let call_of_reader = Call { type_id, arguments, options: Vec::new() };
                 let reader = Resource { name: stack, read: Some(Expr::Literal(stack.into())), call: call_of_reader };

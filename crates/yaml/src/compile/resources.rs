@@ -12,12 +12,15 @@ use crate::schema::Role;
 const KEYS: [&str; 6] = ["type", "name", "properties", "options", "get", "defaultProvider"];
 
 impl<'a> Compiler<'a> {
-    pub(super) fn declare_default_provider(&mut self, id: ItemId, entry: &Entry) -> Result<()> {
+    /// Notes what other items need to know about a provider before it is compiled.
+    pub(super) fn declare_provider(&mut self, id: ItemId, entry: &'a Entry) -> Result<()> {
+        let token = entry.value.get("type").and_then(|token| token.text()?.parse::<TypeToken>().ok());
+        let package = token.as_ref().and_then(TypeToken::provided_package);
+        self.provider_options.extend(package.and(entry.value.get("options")).map(|options| (id, options)));
         if self.document.bool_at(&entry.value, "defaultProvider")? != Some(true) {
             return Ok(());
         }
-        let token = self.document.text_at(&entry.value, "type")?.and_then(|token| token.parse::<TypeToken>().ok());
-        let Some(package) = token.as_ref().and_then(TypeToken::provided_package) else {
+        let Some(package) = package else {
             let message = format!("`{}` is not a provider, so it cannot be a default one", entry.key);
             return Err(self.document.error(entry.position, message));
         };
@@ -75,12 +78,14 @@ impl<'a> Compiler<'a> {
         options: Option<&'a Node>,
     ) -> Result<Call<'a>> {
         let mut compiled = options.map_or(Ok(Vec::new()), |options| self.options(role, options))?;
-        let type_id = self.types.intern(role, token, at, options)?;
         let is_chosen = compiled.iter().any(|(name, ..)| matches!(name, OptionName::Provider));
         let package = token.split(':').next().unwrap_or_default();
         if let Some(&provider) = self.default_providers.get(package).filter(|_| !is_chosen) {
             compiled.push((OptionName::Provider, at, self.item(provider, Vec::new(), token, at)));
         }
+        let provider = compiled.iter().find(|(name, ..)| *name == OptionName::Provider);
+        let of_provider = provider.and_then(|(.., expr)| self.provider_options.get(&expr.whole_item()?).copied());
+        let type_id = self.types.intern(role, token, at, &[options, of_provider])?;
         let call = Call { type_id, arguments: self.optional(arguments)?, options: compiled };
         match (arguments, call.arguments.literal().map(Value::unmarked), &call.arguments) {
             (_, Some(Value::Null | Value::Object(_)), _) => Ok(call),

@@ -48,16 +48,16 @@ impl<'a> Types<'a> {
         })
     }
 
-    /// The index that the type will have in the plan.
+    /// The index that the type will have in the plan. The first of `options` to choose a version does.
     pub(super) fn intern(
         &mut self,
         role: Role,
         token: &'a str,
         position: Position,
-        options: Option<&'a Node>,
+        options: &[Option<&'a Node>],
     ) -> Result<usize> {
         let document = &self.program.document;
-        let option = |key| match options.and_then(|options| options.get(key)) {
+        let option = |key| match options.iter().flatten().find_map(|options| options.get(key)) {
             Some(node) if node.text().is_none_or(|text| text.contains("${")) => {
                 Err(document.error(node.position, format!("option `{key}` must be plain text, with no expression")))
             }

@@ -55,6 +55,7 @@ outputs:
 async fn settings_and_variables_keep_their_types_unless_they_are_in_a_string() {
     let engine = Engine::apply(
         r#"
+options: {refresh: always}
 config:
   size: {type: string}
   ratio: {type: Number, default: 0.50}

@@ -57,7 +57,7 @@ resources:
       version: 6.10
   base: {type: 'aws:ec2:Vpc'}
   east: {type: 'pulumi:providers:aws'}
-  west: {type: 'pulumi:providers:aws', defaultProvider: true}
+  west: {type: 'pulumi:providers:aws', defaultProvider: true, options: {version: 7.2.0}}
 ",
     )
     .await;
@@ -87,7 +87,8 @@ resources:
 
     let defaults = engine.registration("base").options;
     assert_eq!(defaults.provider.unwrap().urn, engine.urn("west"));
-    assert_eq!(defaults.package.unwrap().version.as_deref(), Some("7.1.0"));
+    assert_eq!(defaults.package.unwrap().version.as_deref(), Some("7.2.0"));
+    assert_eq!(engine.registration("east").options.package.unwrap().version.as_deref(), Some("7.1.0"));
     let call = engine.invocations.lock().unwrap()[0].clone();
     assert_eq!((call.token.as_str(), call.provider.unwrap().urn), ("aws:ec2/getVpc:getVpc", engine.urn("west")));
 }
