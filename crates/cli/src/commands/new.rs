@@ -183,7 +183,8 @@ impl Template {
     }
 
     fn create(&self, folder: &Path, name: &str, args: &Args) -> Result<(), Diagnostic> {
-        let mut files: BTreeMap<&str, Vec<u8>> = self.files.iter().map(|(name, content)| (*name, (*content).into())).collect();
+        let mut files: BTreeMap<&str, Vec<u8>> =
+            self.files.iter().map(|(name, content)| (*name, (*content).into())).collect();
         files.insert(PROJECT_FILE, self.project_file(name, args.description.as_deref())?);
         if self.name != "rust" {
             return self.write(folder, &files, args.force);
@@ -198,8 +199,7 @@ impl Template {
         if let Some(other) = find_document(folder, "Pulumi")?.filter(|path| !path.ends_with(PROJECT_FILE)) {
             return Err(Diagnostic::error(format!("{} is a project already", other.display())));
         }
-        let present: Vec<&str> =
-            files.keys().copied().filter(|name| folder.join(name).exists()).collect();
+        let present: Vec<&str> = files.keys().copied().filter(|name| folder.join(name).exists()).collect();
         if !present.is_empty() && !force {
             return Err(Diagnostic::error(format!("{} already has {}", folder.display(), present.join(", ")))
                 .with_help("choose another folder with `--dir`, or pass `--force` to overwrite"));

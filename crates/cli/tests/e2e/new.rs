@@ -45,7 +45,10 @@ fn the_rust_template_finds_the_sdk_and_has_its_bindings() {
     assert!(!lab.path("Pulumi.yaml").exists());
     lab.ok("new rust --name 1.shop --sdk file:///src/purlin");
     let manifest = lab.read("Cargo.toml");
-    assert!(manifest.contains("name = \"shop-program\"") && manifest.contains("git = \"file:///src/purlin\""), "{manifest}");
+    assert!(
+        manifest.contains("name = \"shop-program\"") && manifest.contains("git = \"file:///src/purlin\""),
+        "{manifest}"
+    );
     assert!(lab.path("sdks/azure-native/src/storage.rs").exists());
 }
 
@@ -60,5 +63,19 @@ mod full {
             lab.ok(["new", template]);
             deploys(&lab);
         }
+    }
+
+    /// It builds offline, on the locked versions and in the folder that the other Rust programs use.
+    #[test]
+    fn the_rust_template_deploys_as_it_comes() {
+        let lab = Lab::new()
+            .with_package_managers()
+            .env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rust-programs"))
+            .env("CARGO_NET_OFFLINE", "true")
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_PROFILE_DEV_DEBUG", "false");
+        lab.ok("new rust");
+        fs_err::copy(crate::harness::repository("Cargo.lock"), lab.path("Cargo.lock")).expect("the lock file");
+        deploys(&lab);
     }
 }

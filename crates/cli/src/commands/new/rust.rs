@@ -28,7 +28,9 @@ pub(super) fn manifest(project: &str, source: Option<&str>) -> Result<String> {
     // The suffix keeps the name apart from those of dependencies and from those that Cargo reserves.
     let name = format!("{}-program", project.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
     let name = name.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-    Ok(format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[dependencies]\npurlin-sdk = {{ {sdk} }}\n\n[workspace]\n"))
+    Ok(format!(
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[dependencies]\npurlin-sdk = {{ {sdk} }}\n\n[workspace]\n"
+    ))
 }
 
 /// Does what `purlin package add` would for the modules that the template uses.
