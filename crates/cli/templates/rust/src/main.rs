@@ -18,10 +18,8 @@ fn program(cx: &Context) -> Result {
         .allow_blob_public_access(false)
         .create(cx);
 
-    let keys = storage::list_storage_account_keys()
-        .resource_group_name(group.name())
-        .account_name(account.name())
-        .invoke(cx);
+    let keys =
+        storage::list_storage_account_keys().resource_group_name(group.name()).account_name(account.name()).invoke(cx);
 
     cx.export("accountName", account.name());
     cx.export("accountKey", keys.keys().at(0).value().secret());
