@@ -34,7 +34,7 @@ impl Client {
     /// Finds the cloud's endpoints and the subscription. The first request logs in.
     pub async fn connect(settings: Settings, options: Options) -> Result<Self, Error> {
         let transport = Transport::new(options);
-        let credential = Credential::over(&settings, transport.ungated()).await?;
+        let credential = Credential::over(&settings, transport.for_logins()).await?;
         let subscription_id = credential.subscription_id().map(str::to_owned).ok_or_else(|| {
             Error::settings(format!(
                 "logging in with {} needs {}",

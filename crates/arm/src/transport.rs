@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, sleep_until};
 use url::{Host, Url};
 
-use crate::{Error, ErrorKind, Options, Outcome, ServiceError, Wait};
+use crate::{Error, ErrorKind, Options, Outcome, RetryPolicy, ServiceError, Wait};
 
 pub(crate) const USER_AGENT: &str = concat!("purlin/", env!("CARGO_PKG_VERSION"));
 
@@ -111,9 +111,11 @@ impl Transport {
         Self { shared: Arc::default(), options, observer: None }
     }
 
-    /// The same connections for logins, which are not counted against the caller's rate.
-    pub(crate) fn ungated(&self) -> Self {
-        Self { options: Options { gate: None, ..self.options.clone() }, ..self.clone() }
+    /// The same connections for logins. Those are not counted against the caller's rate, and a wrong address should
+    /// fail within seconds.
+    pub(crate) fn for_logins(&self) -> Self {
+        let retry = RetryPolicy { attempts: self.options.retry.attempts.min(4), ..self.options.retry };
+        Self { options: Options { gate: None, retry, ..self.options.clone() }, ..self.clone() }
     }
 
     pub(crate) fn report(&self, wait: &Wait) {

@@ -32,7 +32,7 @@ type AudienceAndTenant = (String, Option<String>);
 impl Credential {
     /// Settles which cloud and login the settings mean. It asks for no token yet.
     pub async fn connect(settings: &Settings, options: Options) -> Result<Self, Error> {
-        Self::over(settings, Transport::new(options).ungated()).await
+        Self::over(settings, Transport::new(options).for_logins()).await
     }
 
     pub(crate) async fn over(settings: &Settings, transport: Transport) -> Result<Self, Error> {
@@ -86,7 +86,14 @@ impl Credential {
         if let Some((token, _)) = tokens.get(&key).filter(|(_, renewal)| now < *renewal) {
             return Ok(token.clone());
         }
-        let token = self.fetch(tenant_id, audience).await.map_err(|reason| failure(self.login(), reason))?;
+        let token = match self.fetch(tenant_id, audience).await {
+            Ok(token) => token,
+            Err(reason) => {
+                // A renewal that fails does not spoil what is left of the old token.
+                let old = tokens.get(&key).map(|(token, _)| token).filter(|token| token.expires > Timestamp::now());
+                return old.cloned().ok_or_else(|| failure(self.login(), reason));
+            }
+        };
         // The CLI hands out the token that it has, however little is left of it.
         let margin = RENEWAL_MARGIN.min((token.expires.as_second() - now) / 2);
         tokens.insert(key, (token.clone(), token.expires.as_second() - margin));
