@@ -49,5 +49,5 @@ pub(crate) fn timed_out(action: &str, limit: Duration) -> Diagnostic {
     };
     Diagnostic::error(format!("Azure did not {action} within {limit}"))
         .with_detail("It may still be working on it.")
-        .with_help("run again to carry on; the resource's `customTimeouts` option sets the limit")
+        .with_help("the resource's `customTimeouts` option sets the limit")
 }

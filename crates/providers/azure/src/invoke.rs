@@ -10,9 +10,12 @@ use crate::schema::address::Template;
 use crate::schema::{mapping, secrets, validate};
 use crate::{api, failure, kind};
 
+const IF_NOT_MADE_YET: &str =
+    "if this stack makes the object, call the function's output form with that resource's outputs, so that it waits";
+
 impl AzureProvider {
     pub(crate) async fn call_function(&self, token: &TypeToken, arguments: &Properties) -> Result<Properties> {
-        let explain = |error| failure::explain(&format!("answer `{}`", token.name()), &error, arguments);
+        let explain = |error: Error| Diagnostic::error(error.to_string());
         match kind::split(token.as_str()) {
             ("authorization", "getClientConfig") => return self.client_config().await.map_err(explain),
             ("authorization", "getClientToken") => return self.client_token(arguments).await.map_err(explain),
@@ -21,7 +24,10 @@ impl AzureProvider {
         let function = kind::function(self.sdk, token.as_str())?;
         let arguments = validate::tidy(&function.inputs, arguments);
         Diagnostic::fail_on(validate::problems(&function.inputs, &arguments, token.name(), &|_| false))?;
-        let answer = self.ask(function, self.request(function, &arguments)?).await.map_err(explain)?;
+        let answer = self.ask(function, self.request(function, &arguments)?).await.map_err(|error| {
+            let problem = failure::explain(&format!("answer `{}`", token.name()), &error, &arguments);
+            if error.is_not_found() { problem.with_help(IF_NOT_MADE_YET) } else { problem }
+        })?;
         let mut results = mapping::outputs(&function.outputs, &function.api_version, &answer);
         secrets::conceal(&function.outputs, &mut results, &arguments);
         Ok(results)
@@ -43,7 +49,8 @@ impl AzureProvider {
     /// The answer, with every page of it if it is a list that can be paged.
     async fn ask(&self, function: &Function, request: Request) -> Result<Json, Error> {
         let client = &self.connection.client;
-        let mut answer = client.run(request).await?;
+        let mut answer =
+            if function.call.long_running { client.run(request).await? } else { client.send(request).await?.body };
         if answer["value"].is_array() && answer["nextLink"].is_string() {
             answer["value"] = client.remaining_pages(answer.clone(), &function.api_version).await?.into();
             answer["nextLink"] = Json::Null;

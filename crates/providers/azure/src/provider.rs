@@ -80,10 +80,9 @@ impl Provider for AzureProvider {
             return Ok(Reservation::Repeatable);
         }
         let found = target.occupant().await;
-        let id = target.address.path.to_string();
         Ok(match found.map_err(|error| failure::explain("say whether the name is free", &error, inputs))? {
-            Some(_) => Reservation::Taken { id },
-            None => Reservation::Free { locator: id },
+            Some(body) => Reservation::Taken { id: id_of(&target, &body) },
+            None => Reservation::Free { locator: target.address.path.to_string() },
         })
     }
 
@@ -203,10 +202,14 @@ fn describe(target: &Target<'_>, body: &Json, inputs: &Properties) -> Created {
     let resource = target.kind.resource;
     let mut outputs = mapping::outputs(&resource.outputs, &resource.api_version, body);
     secrets::conceal(&resource.outputs, &mut outputs, inputs);
-    // Azure's spelling of the id is the one that other objects refer to, but some types report another address.
+    Created { id: id_of(target, body), outputs }
+}
+
+/// Azure's spelling of the id is the one that other objects refer to, but some types report another address.
+fn id_of(target: &Target<'_>, body: &Json) -> String {
     let path = &target.address.path;
     let reported = body["id"].as_str().and_then(|id| ResourcePath::from_id(id).ok()).filter(|id| id == path);
-    Created { id: reported.as_ref().unwrap_or(path).to_string(), outputs }
+    reported.as_ref().unwrap_or(path).to_string()
 }
 
 /// Reads an object once Azure has stopped working on it.

@@ -49,8 +49,8 @@ impl Api for Arm {
         let resource = target.kind.resource;
         let mut suffix = resource.read_suffix.split('/').filter(|segment| !segment.is_empty());
         let path = suffix.try_fold(target.address.path.clone(), |path, segment| path.join(segment))?;
-        let found = if_found(target.client.run(target.request(&resource.read, &path)).await)?;
-        Ok(found.filter(|body| !body.is_null()))
+        let found = if_found(target.client.send(target.request(&resource.read, &path)).await)?;
+        Ok(found.map(|response| response.body).filter(|body| !body.is_null()))
     }
 
     async fn put(&self, target: &Target<'_>, write: Write<'_>) -> Result<Json, Error> {
@@ -90,19 +90,33 @@ impl Api for Arm {
     }
 }
 
-/// A web app or one of its slots. By default, deleting a plan's last app deletes the plan as well.
+/// A web app or one of its slots.
 pub(crate) struct WebApp;
+
+impl WebApp {
+    /// An app's own answer has little of its `siteConfig`.
+    async fn with_config(target: &Target<'_>, mut app: Json) -> Result<Json, Error> {
+        let path = target.address.path.join("config")?.join("web")?;
+        let config = target.client.get(&path, &target.kind.resource.api_version).await?;
+        if let (Some(properties), Some(config)) = (app.get_mut("properties").and_then(Json::as_object_mut), config) {
+            properties.insert("siteConfig".to_owned(), config["properties"].clone());
+        }
+        Ok(app)
+    }
+}
 
 #[async_trait]
 impl Api for WebApp {
     async fn get(&self, target: &Target<'_>) -> Result<Option<Json>, Error> {
-        Arm.get(target).await
+        let Some(app) = Arm.get(target).await? else { return Ok(None) };
+        Self::with_config(target, app).await.map(Some)
     }
 
     async fn put(&self, target: &Target<'_>, write: Write<'_>) -> Result<Json, Error> {
-        Arm.put(target, write).await
+        Self::with_config(target, Arm.put(target, write).await?).await.map_err(after_writing)
     }
 
+    /// By default, deleting a plan's last app deletes the plan as well.
     async fn delete(&self, target: &Target<'_>) -> Result<(), Error> {
         let request = Request::delete(&target.address.path, &target.kind.resource.api_version);
         target.client.run(request.query("deleteEmptyServerFarm", "false")).await.map(drop)

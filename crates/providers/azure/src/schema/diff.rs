@@ -1,9 +1,7 @@
 //! What changes between two sets of checked inputs, and whether the object can take it.
 
 use purlin_azure_catalogue::{AutoName, Place, Resource};
-use purlin_model::{
-    ChangeKind, Diff, Object, Properties, PropertyChange, PropertyPath, ReplaceOrder, Segment, Value, diff,
-};
+use purlin_model::{Diff, Object, Properties, PropertyChange, PropertyPath, ReplaceOrder, Segment, Value, diff};
 
 use super::address::BLOB_NAME;
 use super::drift;
@@ -20,7 +18,8 @@ pub(crate) fn between(resource: &Resource, prior: &Object, inputs: &Properties) 
         let fixed: Vec<PropertyPath> = resource.replace_on_change.iter().filter_map(|path| path.parse().ok()).collect();
         let observed = drift::observed(resource, &prior.outputs);
         for change in &mut changes {
-            change.replaces = fixed.iter().any(|fixed| replaces(fixed, change, [&prior.inputs, &observed, inputs]));
+            change.replaces =
+                fixed.iter().any(|fixed| replaces(fixed, &change.path, [&prior.inputs, &observed, inputs]));
         }
     }
     Diff { order: order(resource, inputs, &changes), changes }
@@ -34,40 +33,43 @@ fn order(resource: &Resource, inputs: &Properties, changes: &[PropertyChange]) -
     if inputs.contains_key(GENERATED) && !repeats { ReplaceOrder::CreateFirst } else { ReplaceOrder::DeleteFirst }
 }
 
-fn replaces(fixed: &PropertyPath, change: &PropertyChange, [old, observed, new]: [&Properties; 3]) -> bool {
-    if !fixed.overlaps(&change.path) {
-        return false;
+fn replaces(fixed: &PropertyPath, changed: &PropertyPath, versions: [&Properties; 3]) -> bool {
+    let below = fixed.segments().get(changed.segments().len()..).unwrap_or_default();
+    fixed.overlaps(changed) && differs(below, versions.map(|version| changed.find(version)))
+}
+
+/// Whether the object would differ anywhere at `path`, which may have wildcards, given the old input, what Azure
+/// reported and the new input. Spelling out what Azure chose by itself is no difference, nor is dropping a `false`.
+fn differs(path: &[Segment], versions: [Option<&Value>; 3]) -> bool {
+    let [old, observed, new] = versions.map(|version| version.unwrap_or(&Value::Null));
+    let at = |rest, index: usize| differs(rest, versions.map(|list| list?.as_array()?.get(index)));
+    match path.split_first() {
+        _ if new.is_unknown() => true,
+        None if new.is_null() => !is_blank(old),
+        None if old.is_null() => !is_part_of(new, observed),
+        None => !equivalent(old, new),
+        Some((Segment::Key(key), rest)) => differs(rest, versions.map(|object| object?.get(key))),
+        Some((Segment::Index(index), rest)) => at(rest, *index),
+        Some((Segment::Wildcard, rest)) => (0..length(old).max(length(new))).any(|index| at(rest, index)),
     }
-    let below = fixed.segments().get(change.path.segments().len()..).unwrap_or_default();
-    let (old, observed, new) = (change.path.find(old), change.path.find(observed), change.path.find(new));
-    // Spelling out what Azure chose by itself changes nothing.
-    let spelled_out =
-        change.kind == ChangeKind::Add && new.zip(observed).is_some_and(|(new, all)| is_part_of(new, all));
-    !spelled_out && differs(below, old, new)
 }
 
 fn is_part_of(part: &Value, whole: &Value) -> bool {
     match part.as_object() {
         Some(fields) => fields.iter().all(|(key, field)| is_part_of(field, whole.get(key).unwrap_or(&Value::Null))),
-        None => equivalent(part, whole),
+        None => equivalent(part, whole) || (whole.is_null() && is_blank(part)),
     }
 }
 
-/// Whether two values differ anywhere at `path`, which may have wildcards.
-fn differs(path: &[Segment], old: Option<&Value>, new: Option<&Value>) -> bool {
-    let (old, new) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
-    let Some((segment, rest)) = path.split_first() else { return !equivalent(old, new) };
-    let at = |index: usize| differs(rest, item(old, index), item(new, index));
-    match segment {
-        _ if new.is_unknown() => true,
-        Segment::Key(key) => differs(rest, old.get(key), new.get(key)),
-        Segment::Index(index) => at(*index),
-        Segment::Wildcard => (0..length(old).max(length(new))).any(at),
+/// Whether a value says no more than leaving it out would.
+fn is_blank(value: &Value) -> bool {
+    match value.unmarked() {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.values().all(is_blank),
+        _ => false,
     }
-}
-
-fn item(list: &Value, index: usize) -> Option<&Value> {
-    list.as_array()?.get(index)
 }
 
 fn length(list: &Value) -> usize {
@@ -76,8 +78,14 @@ fn length(list: &Value) -> usize {
 
 /// Equal, or two spellings of one id.
 pub(super) fn equivalent(a: &Value, b: &Value) -> bool {
-    let is_id = |text: &str| ["/subscriptions/", "/providers/"].iter().any(|root| text.starts_with(root));
-    diff::same(a, b) || a.as_str().zip(b.as_str()).is_some_and(|(a, b)| is_id(a) && a.eq_ignore_ascii_case(b))
+    diff::same(a, b) || canonical_id(a).is_some_and(|a| Some(a) == canonical_id(b))
+}
+
+/// A role is the same under whichever scope it is named.
+fn canonical_id(value: &Value) -> Option<String> {
+    let id = value.as_str().filter(|text| text.starts_with('/'))?.to_lowercase();
+    let start = id.find("/providers/microsoft.authorization/roledefinitions/").unwrap_or(0);
+    ["/subscriptions/", "/providers/"].iter().any(|root| id.starts_with(root)).then(|| id[start..].to_owned())
 }
 
 /// `West Europe` is `westeurope`.

@@ -11,6 +11,9 @@ use serde_json::Value as Json;
 use super::diff::{equivalent, same_location};
 use super::{ITEM_KEYS, mapping};
 
+/// Lists that programs fill partly inline and partly with resources of their own, so that a new item is no drift.
+const MIXED_LISTS: [&str; 2] = ["accessPolicies", "agentPoolProfiles"];
+
 /// The inputs that a set of outputs amounts to.
 pub(super) fn observed(resource: &Resource, outputs: &Properties) -> Properties {
     mapping::decode(&resource.inputs, &mapping::encode(&resource.outputs, outputs))
@@ -58,13 +61,22 @@ fn settle_object(shape: &Shape, wanted: &Properties, before: Option<&Properties>
         let returned = shape.property(key).filter(|p| matches!(p.place, Place::Body(_)) && !p.never_returned);
         let respelled = key == "location"
             && value.as_str().zip(now.get(key).and_then(Value::as_str)).is_some_and(|(a, b)| same_location(a, b));
-        let value = match returned.filter(|_| !respelled) {
-            Some(property) => settle(&property.ty, value, before.and_then(|before| before.get(key)), now.get(key))?,
-            None => value.clone(),
-        };
-        Some((key.clone(), value))
+        let Some(property) = returned.filter(|_| !respelled) else { return Some((key.clone(), value.clone())) };
+        let mut settled = settle(&property.ty, value, before.and_then(|before| before.get(key)), now.get(key))?;
+        if MIXED_LISTS.contains(&key.as_str()) {
+            keep_only_items_of(value, &mut settled);
+        }
+        Some((key.clone(), settled))
     });
     settled.collect()
+}
+
+fn keep_only_items_of(wanted: &Value, list: &mut Value) {
+    if let (Some(wanted), Value::Array(items)) = (wanted.as_array(), list.unmarked_mut())
+        && let Some(identify) = Identity::for_items(wanted, items)
+    {
+        items.retain(|item| identify.find(item, wanted).is_some());
+    }
 }
 
 /// What one input has become, or `None` if it has been removed.

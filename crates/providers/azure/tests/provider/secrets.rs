@@ -43,6 +43,9 @@ async fn functions_mark_the_secrets_that_they_return() {
     let bench = Bench::new().await;
     bench.create("storage:StorageAccount", "it", account()).await;
     let named = json!({"resourceGroupName": "group", "accountName": "it11111111"});
+    let absent = with(named.clone(), json!({"accountName": "later"}));
+    let refused = bench.invoke("storage:listStorageAccountKeys", absent).await.unwrap_err().to_string();
+    assert!(refused.contains("ResourceNotFound") && refused.contains("output form"), "{refused}");
     let keys = shown(&bench.invoke("storage:listStorageAccountKeys", named.clone()).await.unwrap());
     assert_eq!([&keys["keys"][0]["keyName"], &keys["keys"][0]["value"]], ["key1", "[secret]"]);
 

@@ -87,6 +87,7 @@ async fn a_vault_keeps_its_policies_and_gives_up_its_secrets() {
         )
     };
     let mut held = bench.create("keyvault:AccessPolicy", "it", policy(json!(["get", "list"]))).await;
+    assert_eq!(bench.refresh(&mut vault).await, [""; 0]);
     bench.update(&mut held, policy(json!(["get"]))).await;
     bench.update(&mut vault, with(vault_inputs, json!({"tags": {"a": "b"}}))).await;
     assert_eq!((bench.refresh(&mut held).await, bench.refresh(&mut vault).await), (vec![], vec![]));
@@ -103,12 +104,15 @@ async fn a_vault_keeps_its_policies_and_gives_up_its_secrets() {
 }
 
 #[tokio::test]
-async fn deleting_an_app_spares_its_plan() {
+async fn an_app_is_read_with_its_config_and_deleted_without_its_plan() {
     let bench = Bench::new().await;
     let plan =
         bench.create("web:AppServicePlan", "it", json!({"resourceGroupName": "group", "sku": {"name": "B1"}})).await;
-    let app =
-        bench.create("web:WebApp", "it", json!({"resourceGroupName": "group", "serverFarmId": plan.object.id})).await;
+    let inputs =
+        json!({"resourceGroupName": "group", "serverFarmId": plan.object.id, "siteConfig": {"alwaysOn": true}});
+    let mut app = bench.create("web:WebApp", "it", inputs).await;
+    assert_eq!(shown(&app.object.outputs)["siteConfig"]["alwaysOn"], true);
+    assert_eq!(bench.refresh(&mut app).await, [""; 0]);
     bench.delete(&app).await;
     let delete = bench.control().requests().into_iter().rfind(|request| request.method == "DELETE").unwrap();
     assert!(delete.query.ends_with("&deleteEmptyServerFarm=false"));

@@ -13,6 +13,12 @@ async fn only_what_azure_cannot_change_replaces() {
     assert_eq!(after(json!({"location": "eastus", "isHnsEnabled": true})).await, ["isHnsEnabled!", "location!"]);
     assert_eq!(after(json!({"resourceGroupName": "?"})).await, ["resourceGroupName!"]);
 
+    // Neither saying `false` nor ceasing to say it costs the account's data.
+    let flat = with(account(), json!({"isHnsEnabled": false}));
+    assert_eq!(bench.changes(&held, flat.clone()).await, ["isHnsEnabled"]);
+    let held = bench.create("storage:StorageAccount", "flat", flat).await;
+    assert_eq!(bench.changes(&held, account()).await, ["isHnsEnabled"]);
+
     let held = bench.create("containerinstance:ContainerGroup", "it", containers()).await;
     let edited = |key: &str, value: Json| {
         let mut inputs = containers();
@@ -94,4 +100,30 @@ async fn identities_are_a_list_going_in_and_a_map_coming_out() {
     assert_eq!(bench.last_put()["identity"]["userAssignedIdentities"], json!({id: {}}));
     assert!(shown(&held.object.outputs)["identity"]["userAssignedIdentities"][id].is_object());
     assert_eq!(bench.refresh(&mut held).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_cluster_and_a_pool_of_its_own_leave_each_other_alone() {
+    let bench = Bench::new().await;
+    let pool = json!({"count": 1, "vmSize": "Standard_DS2_v2"});
+    let inputs = json!({
+        "resourceGroupName": "group",
+        "resourceName": "apps",
+        "dnsPrefix": "apps",
+        "identity": {"type": "SystemAssigned"},
+        "agentPoolProfiles": [with(pool.clone(), json!({"name": "system", "mode": "System"}))],
+    });
+    let mut cluster = bench.create("containerservice:ManagedCluster", "it", inputs.clone()).await;
+    let pool = with(pool, json!({"resourceGroupName": "group", "resourceName": "apps"}));
+    let mut pool = bench.create("containerservice:AgentPool", "gpu-pool", pool).await;
+    assert_eq!(bench.refresh(&mut cluster).await, [""; 0]);
+
+    // The Python SDK adds the default ranges to any network profile, and those are what the cluster has.
+    let profile =
+        |range| with(inputs.clone(), json!({"networkProfile": {"serviceCidr": range, "networkPolicy": "calico"}}));
+    assert_eq!(bench.changes(&cluster, profile("10.0.0.0/16")).await, ["networkProfile"]);
+    assert_eq!(bench.changes(&cluster, profile("10.9.0.0/16")).await, ["networkProfile!"]);
+
+    bench.update(&mut cluster, with(inputs, json!({"tags": {"a": "b"}}))).await;
+    assert_eq!(bench.refresh(&mut pool).await, [""; 0]);
 }
