@@ -1,0 +1,7 @@
+name: services
+runtime:
+  name: python
+  options:
+    virtualenv: venv
+config:
+  azure-native:location: westeurope

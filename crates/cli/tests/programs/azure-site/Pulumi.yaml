@@ -1,0 +1,5 @@
+name: site
+runtime:
+  name: python
+  options:
+    virtualenv: venv
