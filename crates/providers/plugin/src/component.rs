@@ -21,8 +21,7 @@ pub(crate) async fn construct(
     engine: Arc<dyn Registrar>,
     component: Registration,
 ) -> Result<Registered> {
-    let guest =
-        Guest { engine: Arc::clone(&engine), position: component.position.clone(), component: Some(component.clone()) };
+    let guest = Guest { engine: Arc::clone(&engine), position: component.position.clone() };
     let monitor = Monitor::start(Arc::new(guest), options)?;
     let request = construct_request(connection, engine.info(), &monitor, &component);
     let action = format!("build `{}`", component.token);
@@ -87,7 +86,7 @@ pub(crate) async fn call(
     engine: Arc<dyn Registrar>,
     method: Invocation,
 ) -> Result<MethodResult> {
-    let guest = Guest { engine: Arc::clone(&engine), position: method.position, component: None };
+    let guest = Guest { engine: Arc::clone(&engine), position: method.position };
     let monitor = Monitor::start(Arc::new(guest), options)?;
     let info = engine.info();
     let (config, config_secret_keys) = wire_config(info);
@@ -141,8 +140,6 @@ struct Guest {
     engine: Arc<dyn Registrar>,
     /// The program's line, which serves the user better than one in the plugin.
     position: Option<SourcePosition>,
-    /// The component being built, whose transforms cannot be sent to the plugin.
-    component: Option<Registration>,
 }
 
 #[async_trait]
@@ -160,12 +157,6 @@ impl Registrar for Guest {
     }
 
     async fn register(&self, mut resource: Registration) -> Result<Registered, Unregistered> {
-        if let Some(component) = &self.component
-            && (&component.token, &component.name) == (&resource.token, &resource.name)
-            && component.options.parent == resource.options.parent
-        {
-            resource.options.transforms.extend(component.options.transforms.iter().cloned());
-        }
         resource.position = self.position.clone().or(resource.position);
         self.engine.register(resource).await
     }

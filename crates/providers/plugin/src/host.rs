@@ -29,7 +29,7 @@ pub struct HostSettings {
     pub config: Config,
     /// The project's program, in whose environment its dynamic providers run.
     pub program: Option<Arc<Launcher>>,
-    
+
     pub events: Events,
 }
 
@@ -111,8 +111,6 @@ impl PluginHost {
         }
         Ok(connection.answer("give its schema", connection.client().get_schema(request).await).await?.schema)
     }
-
-    
 
     async fn plugin(&self, spec: &PackageSpec) -> Result<Plugin> {
         let base = PackageSpec { parameterization: None, ..spec.clone() };

@@ -99,7 +99,10 @@ impl Transform for Callback {
         // its own.
         if !resource.options.transforms.is_empty() {
             for (name, sources) in &resource.property_dependencies {
-                if let Some(input) = resource.inputs.get_mut(name) {
+                // One that has its marks deeper down stays a plain object, which is what a component expects.
+                let lacks_marks =
+                    |input: &Value| !input.marks().dependencies.is_superset(&sources.iter().cloned().collect());
+                if let Some(input) = resource.inputs.get_mut(name).filter(|input| lacks_marks(input)) {
                     *input = std::mem::take(input).depending_on(sources.iter().cloned());
                 }
             }
