@@ -1,14 +1,14 @@
 //! What generated bindings are made of. Programs do not use this module, and it may change with the generator.
 
 pub use purlin_model::Value;
-use purlin_model::{PackageSpec, Parameterization, Properties};
+use purlin_model::{PackageSpec, Parameterization};
 
 pub use crate::decode::{Mismatch, field};
 pub use crate::format::interpolate;
 use crate::input::object;
 use crate::later::Later;
 pub use crate::source::Source;
-use crate::{Arg, Data, Input, Json, Map, Resource, Result};
+use crate::{Arg, Data, Input, Json, Map, Resource};
 
 /// The state of a required argument that has not been given.
 #[derive(Clone, Copy, Debug)]
@@ -52,10 +52,6 @@ impl Fields {
 
     pub fn into_arg<T>(self) -> Arg<T> {
         Arg::later(object(self.0))
-    }
-
-    pub(crate) async fn resolve(self) -> Result<Properties> {
-        Ok(object(self.0).await?.as_object().cloned().unwrap_or_default())
     }
 }
 

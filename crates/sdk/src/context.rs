@@ -130,7 +130,7 @@ impl Context {
     /// Declares resources whose number or names depend on an output, once its value is there.
     ///
     /// A preview in which the value is unknown cannot show them, and warns of that. To use an output as an argument,
-    /// pass it as it is instead.
+    /// pass it as it is instead. `declare` gets a secret as a plain value, so it should pass on the output, not that.
     #[track_caller]
     pub fn defer<T: Clone + 'static, U: Clone + 'static>(
         &self,

@@ -131,8 +131,10 @@ impl Declaration {
     async fn resolve(self, mut kind: RegistrationKind) -> Result<Registration> {
         let Request { token, inputs, options, package, position } = self.request;
         let token: TypeToken = token.parse()?;
-        let mut inputs = inputs.resolve().await?;
+        let whole = inputs.into_arg::<Json>().value.await?;
+        let mut inputs = whole.as_object().cloned().unwrap_or_default();
         let mut options = options.resolve().await?;
+        options.depends_on.extend(dependencies(&whole));
         options.package = package;
         options.additional_secret_outputs.extend(self.secret_outputs);
         if matches!(kind, RegistrationKind::Custom | RegistrationKind::Read { .. }) {
@@ -145,9 +147,7 @@ impl Declaration {
             options.depends_on.extend(dependencies(id));
             *id = std::mem::take(id).without_marks();
         }
-        let by_input = inputs.iter().map(|(name, value)| (name.clone(), dependencies(value)));
-        let property_dependencies: std::collections::BTreeMap<_, _> = by_input.collect();
-        options.depends_on.extend(property_dependencies.values().flatten().cloned());
+        let property_dependencies = inputs.iter().map(|(name, value)| (name.clone(), dependencies(value))).collect();
         options.depends_on.sort();
         options.depends_on.dedup();
         if token.provided_package().is_some() {
@@ -210,7 +210,7 @@ impl Call {
             return Err(Diagnostic::error("a function takes no options but `provider` and `depends_on`").into());
         }
         let token: TypeToken = token.parse()?;
-        let arguments = Value::Object(inputs.resolve().await?);
+        let arguments = inputs.into_arg::<Json>().value.await?;
         let mut options = options.resolve().await?;
         let mut marks = arguments.marks();
         marks.dependencies.extend(options.depends_on);

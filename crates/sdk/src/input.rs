@@ -67,10 +67,13 @@ fn list(items: Vec<Later<Value>>) -> Later<Value> {
     Later::all(items).then(|items| Ok(Value::Array(items)))
 }
 
-/// An object without the fields that turn out to be null.
+/// An object without the fields that turn out to be null. It still depends on whatever they came from.
 pub(crate) fn object(fields: Map<Later<Value>>) -> Later<Value> {
     let (keys, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
-    Later::all(values).then(|values| Ok(Value::object(keys.into_iter().zip(values).filter(|(_, it)| !it.is_null()))))
+    Later::all(values).then(|values| {
+        let (unset, set): (Vec<_>, Vec<_>) = keys.into_iter().zip(values).partition(|(_, value)| value.is_null());
+        Ok(Value::object(set).depending_on(unset.iter().flat_map(|(_, value)| value.marks().dependencies)))
+    })
 }
 
 impl<T> Input<T> for Arg<T> {

@@ -38,7 +38,7 @@ type Answer<T> = Box<dyn Fn(&T) -> Json>;
 
 /// A stand-in for the engine and every provider. The project is named `project`, and the stack `test`.
 ///
-/// A resource's outputs are its inputs, and its id is its name followed by `-id`.
+/// A resource's outputs are its inputs and its `name`, and its id is its name followed by `-id`.
 #[derive(Default)]
 #[must_use]
 pub struct Mocks {
@@ -168,6 +168,7 @@ impl Recorder {
         }
         let added = self.mocks.resources.get(&declared.token).map(|outputs| json::properties(outputs(declared)));
         let mut outputs: Properties = inputs.into_iter().chain(added.unwrap_or_default()).collect();
+        outputs.entry("name".to_owned()).or_insert_with(|| declared.name.as_str().into());
         outputs.values_mut().for_each(Value::drop_dependencies);
         Ok(outputs)
     }

@@ -20,6 +20,17 @@ fn plain_values_and_outputs_mix_at_any_depth() {
 }
 
 #[test]
+fn an_output_with_no_value_is_left_out_and_still_orders_the_resources() {
+    let stack = Mocks::new().run(|cx| {
+        let absent = |name| thing(name).create(cx).output::<Option<String>>("ip");
+        thing("c").input("ip", absent("a")).input("nested", map! { "ip" => absent("b") }).create(cx);
+        Ok(())
+    });
+    let c = stack.unwrap().resource("c").clone();
+    assert_eq!((c.inputs, c.dependencies.join(" ")), (json!({ "nested": {} }), "a b".into()));
+}
+
+#[test]
 fn combinators_keep_secrecy_and_dependencies() {
     let stack = Mocks::new().run(|cx| {
         let (a, b) = (thing("a").create(cx).id(), thing("b").create(cx).id());

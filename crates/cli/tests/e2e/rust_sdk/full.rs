@@ -1,8 +1,9 @@
 //! Programs that Cargo builds. They share one target folder, and take turns in it.
 
 use std::ops::Deref;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use fs_err as fs;
 use serde_json::json;
@@ -12,23 +13,18 @@ use crate::harness::{Lab, Output, copy_folder, repository, tool};
 use crate::sandbox::Azure;
 
 /// A lab in which Cargo works offline, on the versions that the repository has locked.
-struct Workshop {
-    lab: Lab,
-    _turn: MutexGuard<'static, ()>,
-}
+struct Workshop(Lab);
 
 impl Workshop {
     fn new(lab: Lab) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         fs::copy(repository("Cargo.lock"), lab.path("Cargo.lock")).unwrap();
-        let lab = lab
-            .with_package_managers()
-            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rust-programs"))
-            .env("CARGO_NET_OFFLINE", "true")
-            .env("CARGO_INCREMENTAL", "0")
-            .env("CARGO_PROFILE_DEV_DEBUG", "false");
-        Self { lab, _turn: turn }
+        Self(
+            lab.with_package_managers()
+                .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rust-programs"))
+                .env("CARGO_NET_OFFLINE", "true")
+                .env("CARGO_INCREMENTAL", "0")
+                .env("CARGO_PROFILE_DEV_DEBUG", "false"),
+        )
     }
 
     fn example(lab: Lab) -> Self {
@@ -37,8 +33,11 @@ impl Workshop {
         Self::new(lab)
     }
 
-    fn cargo(&self, arguments: &str) -> Output {
-        self.execute(self.program("cargo").args(arguments.split(' ')))
+    /// Builds wait here, and not for Cargo's own lock, so that the wait does not count against their deadline.
+    fn build(&self) -> Output {
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        self.execute(self.program("cargo").arg("build"))
     }
 
     /// Puts the Python program of an example in the Rust program's place. It must find nothing to change.
@@ -55,7 +54,7 @@ impl Deref for Workshop {
     type Target = Lab;
 
     fn deref(&self) -> &Lab {
-        &self.lab
+        &self.0
     }
 }
 
@@ -72,6 +71,7 @@ impl Drop for Workshop {
 fn azure_containers_in_rust_equals_the_python_program() {
     let lab = Workshop::example(Lab::example("azure-containers-rust"));
     lab.ok("package add azure-native --only containerinstance,resources,storage");
+    lab.build().succeeded();
     let azure = Azure::start(&lab);
     let line = lab.read("src/main.rs").lines().position(|line| line.contains("ContainerGroup::named")).unwrap() + 1;
     lab.fails("preview --sandbox --config mountFiles=true")
@@ -93,7 +93,7 @@ fn fargate_in_rust_equals_the_python_program_and_ten_aws_modules_compile() {
     let lab = Workshop::example(lab.on_path(tool("moto/bin")));
     lab.ok("package add awsx").says("of aws in sdks/aws");
     lab.ok("package add aws --only cloudwatch,dynamodb,ec2,ecr,ecs,iam,lambda,lb,s3,sqs");
-    lab.cargo("build").succeeded().never_says("warning");
+    lab.build().succeeded().never_says("warning");
     lab.ok("up --sandbox --yes");
     let url = lab.ok("stack output url --stack sandbox").stdout;
     assert!(url.starts_with("http://web-") && url.contains(".elb."), "{url}");
@@ -101,12 +101,20 @@ fn fargate_in_rust_equals_the_python_program_and_ten_aws_modules_compile() {
 }
 
 #[test]
-fn a_program_uses_options_components_and_other_stacks() {
+fn a_program_uses_options_components_other_stacks_and_a_parameterized_plugin() {
     let lab = project("tour");
     copy_folder(&repository("crates/cli/tests/programs/rust-tour"), &lab.project());
-    let lab = Workshop::new(lab);
+    let plugin = lab.path("pulumi-resource-greeter");
+    fs::write(&plugin, format!("#!{}\n{}", tool("python/current/bin/python").display(), lab.read("greeter.py")))
+        .unwrap();
+    fs::set_permissions(plugin, PermissionsExt::from_mode(0o755)).unwrap();
+    let folder = lab.project();
+    let lab = Workshop::new(lab.on_path(folder));
     lab.ok("package add azure-native --only authorization,resources,storage");
+    lab.ok("package add greeter hello").says("of hello in sdks/hello");
+    lab.build().succeeded();
     lab.ok("stack init first --sandbox");
+    lab.ok("config set --path purlin:sandboxAllow[0] hello");
     lab.fails("up --yes").says_once("the config key `tour:groupName` is not set").says("src/main.rs:");
     lab.ok("config set groupName first");
     lab.ok("config set --secret greeting hunter2");
@@ -116,6 +124,7 @@ fn a_program_uses_options_components_and_other_stacks() {
         json!([outputs["page"], outputs["location"], outputs["greeting"]]),
         json!(["index.html", "eastus", "[secret]"])
     );
+    assert_eq!(outputs["welcome"], "hello world");
     assert_eq!(outputs["tenant"], lab.ok("sandbox env --json").json()["ARM_TENANT_ID"]);
     lab.ok("preview --expect-no-changes --config groupName=renamed").never_says("defer");
 
@@ -139,7 +148,7 @@ fn mistakes_do_not_compile_and_the_message_says_what_to_write() {
             "src/main.rs",
             format!("{imports}\nfn program(cx: &Context, name: Output<String>) {{ {statement}; }}"),
         );
-        let output = lab.cargo("build");
+        let output = lab.build();
         output.says_once("error[");
         output
     };
@@ -172,7 +181,7 @@ fn all_of_azure_compiles_without_warnings() {
             });
         }"#;
     lab.write("src/main.rs", program);
-    lab.cargo("build").succeeded().never_says("warning");
+    lab.build().succeeded().never_says("warning");
 }
 
 #[test]
@@ -192,7 +201,8 @@ fn a_project_elsewhere_builds_against_the_sdk_by_git_url() {
     lab.write("src/main.rs", program);
     lab.ok("package add random");
     // Offline, Cargo would not clone even a local repository.
-    lab.lab.unset_env("CARGO_NET_OFFLINE");
+    lab.0.unset_env("CARGO_NET_OFFLINE");
+    lab.build().succeeded();
     lab.ok("up --sandbox --yes --skip-preview");
     assert_eq!(lab.ok("stack output pet --stack sandbox").stdout.split('-').count(), 3);
 }

@@ -1,4 +1,4 @@
-//! Uses what the examples do not: options, components, providers, reads, assets, stack references and `defer`.
+//! Uses what the examples do not: options, components, providers, reads, assets, stack references, `defer` and a plugin.
 
 use std::time::Duration;
 
@@ -49,6 +49,7 @@ fn program(cx: &Context) -> Result {
         }
     });
     cx.export("page", page);
+    cx.export("welcome", hello::greet().who("world").invoke(cx).text());
     cx.export("groupId", group.id());
     cx.export("location", group.location());
     cx.export("greeting", format_output!("{}!", config.greeting));
