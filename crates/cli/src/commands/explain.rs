@@ -1,14 +1,34 @@
 //! `purlin explain`.
 
-use purlin_model::Diagnostic;
-
 use crate::context::Context;
 use crate::failure::Result;
+use crate::ui::text::{BOLD, DIM, PLAIN};
+use crate::ui::{self, Table, Text};
 
-/// Explain a preflight rule
+/// Explain a preflight rule, or list them all
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The rule's id, as a finding shows it
+    id: Option<String>,
+}
 
-pub async fn run(_args: Args, _context: &Context) -> Result {
-    Err(Diagnostic::error("purlin does not support Pulumi's `explain` command").into())
+const PAGE_WIDTH: usize = 78;
+
+pub async fn run(args: Args, _context: &Context) -> Result {
+    let Some(id) = args.id else {
+        let mut table = Table::new(["RULE", "FIRES WHEN"]);
+        purlin_preflight::rules().for_each(|rule| table.row([rule.id, rule.summary]));
+        ui::show(table);
+        return Ok(());
+    };
+    let rule = purlin_preflight::rule(&id)?;
+    let fact = |label: &str, content: &str| Text::styled(DIM, format!("{label:12}")).with(PLAIN, content);
+    ui::show(Text::styled(BOLD, rule.id).with(PLAIN, format!("\n{}.\n", rule.summary)));
+    ui::show(format!("{}\n", textwrap::fill(rule.explanation, PAGE_WIDTH)));
+    ui::show(Text::lines([
+        fact("Applies to", &rule.types.join(", ")),
+        fact("Source", rule.source),
+        fact("Switch off", &format!("purlin config set purlin:ignoreRules {}[@RESOURCE]", rule.id)),
+    ]));
+    Ok(())
 }
