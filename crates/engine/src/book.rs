@@ -181,7 +181,7 @@ impl Book {
             }
         }
         if oldest_left.is_none() {
-            self.edit_pending(detach);
+            self.edit_pending(&gone.urn, detach);
         }
     }
 
@@ -196,7 +196,7 @@ impl Book {
         for slot in self.by_urn.slots(old).chain(self.referrers.slots(old)).collect::<Vec<_>>() {
             self.edit(slot, rewrite);
         }
-        self.edit_pending(rewrite);
+        self.edit_pending(old, rewrite);
     }
 
     pub(crate) fn begin(
@@ -224,12 +224,13 @@ impl Book {
         self.ledger.pending().map(|(id, operation)| (id, operation.clone())).collect()
     }
 
-    fn edit_pending(&mut self, edit: impl Fn(&mut ResourceState)) {
-        for (id, mut operation) in self.pending() {
+    /// Edits the pending operations that are about `urn` or refer to it.
+    fn edit_pending(&mut self, urn: &Urn, edit: impl Fn(&mut ResourceState)) {
+        let mentions = |state: &ResourceState| state.urn == *urn || needs(state).any(|needed| needed == urn);
+        let affected = self.ledger.pending().filter(|(_, operation)| mentions(&operation.resource));
+        for (id, mut operation) in affected.map(|(id, operation)| (id, operation.clone())).collect::<Vec<_>>() {
             edit(Arc::make_mut(&mut operation.resource));
-            if self.ledger.operation(id) != Some(&operation) {
-                self.apply(Change::Begin(id, operation));
-            }
+            self.apply(Change::Begin(id, operation));
         }
     }
 
