@@ -16,7 +16,6 @@ pub(crate) struct Azure {
     pub endpoint: String,
 }
 
-#[allow(dead_code, reason = "for the tests of other modules")]
 impl Azure {
     /// Starts the part, unless it is running.
     pub(crate) fn start(lab: &Lab) -> Self {

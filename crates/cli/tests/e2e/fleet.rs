@@ -1,1 +1,0 @@
-//! Fleets of virtual machines.

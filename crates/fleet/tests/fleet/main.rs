@@ -1,0 +1,8 @@
+//! The fleet against the Azure simulator.
+#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
+
+mod config;
+mod defects;
+mod lifecycle;
+mod scaling;
+mod world;
