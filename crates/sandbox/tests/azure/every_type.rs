@@ -30,6 +30,7 @@ fn least(shape: &Shape) -> Value {
 /// The least body, or one that meets what the type's service asks beyond its model.
 fn body(route: &Route) -> Value {
     let mut body = route.endpoint(Method::Put).unwrap().request.as_ref().map_or(json!({}), least);
+    let subnet = id("Network/virtualNetworks/net/subnets/a");
     match route.resource_type.as_str() {
         "Microsoft.App/containerApps" => {
             body["properties"] = json!({"environmentId": id("App/managedEnvironments/base")})
@@ -41,7 +42,8 @@ fn body(route: &Route) -> Value {
             body["properties"] =
                 json!({"hardwareProfile": {"vmSize": "Standard_B1s"}, "storageProfile": {}, "networkProfile": {}});
         }
-        "Microsoft.Network/networkInterfaces" => body = interface_in(&id("Network/virtualNetworks/net/subnets/a")),
+        "Microsoft.Network/networkInterfaces" => body = interface_in(&subnet),
+        "Microsoft.Network/privateEndpoints" => body["properties"] = json!({"subnet": {"id": subnet}}),
         _ => {}
     }
     body

@@ -241,3 +241,22 @@ async fn a_static_website_serves_its_blobs_and_a_signature_opens_only_what_it_na
     assert_eq!(Answer::to(azure.http.delete(&signed)).await.status, 403);
     assert_eq!(Answer::to(azure.http.get(signed.replace("$web", "other"))).await.status, 403);
 }
+
+#[tokio::test]
+async fn a_private_endpoint_has_an_interface_whose_address_its_zone_group_records() {
+    let azure = Azure::start().await;
+    let connection = json!({"name": "c", "properties": {"privateLinkServiceId": id("Web/sites/shop")}});
+    let properties = json!({"subnet": {"id": azure.subnet().await}, "privateLinkServiceConnections": [connection]});
+    let path = id("Network/privateEndpoints/shop");
+    let endpoint = azure.put(&path, json!({"properties": properties})).await;
+    let interface = endpoint["properties"]["networkInterfaces"][0]["id"].as_str().unwrap();
+    assert_eq!(azure.get(interface).await["properties"]["privateEndpoint"]["id"], path);
+
+    let config = json!({"name": "z", "properties": {"privateDnsZoneId": id("Network/privateDnsZones/example")}});
+    let group = json!({"properties": {"privateDnsZoneConfigs": [config]}});
+    let group = azure.put(&format!("{path}/privateDnsZoneGroups/g"), group).await;
+    let record = &group["properties"]["privateDnsZoneConfigs"][0]["properties"]["recordSets"][0];
+    assert_eq!((&record["fqdn"], &record["ipAddresses"]), (&json!("shop.example.invalid"), &json!(["10.0.1.4"])));
+    azure.delete(&path).await;
+    assert!(!azure.exists(interface).await);
+}

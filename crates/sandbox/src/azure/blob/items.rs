@@ -159,17 +159,24 @@ fn update(cloud: &mut Cloud, request: &Request, target: &Target, component: &str
         ("tier", _) => {
             blob.headers.insert(TIER.to_owned(), request.header(TIER).ok_or_else(|| bad_header(TIER))?.to_owned());
         }
-        ("appendblock", Kind::Append) => {
-            blob.content.extend_from_slice(&request.body);
-            blob.length = blob.content.len() as u64;
-        }
+        ("appendblock", Kind::Append) => return append(cloud, request, target, blob),
         ("page", Kind::Page) => write_pages(&mut blob, request)?,
         ("appendblock" | "page", _) => {
             return Err(ArmError::conflict("InvalidBlobType", "The blob is of another type."));
         }
         _ => return Err(unsupported(request)),
     }
-    Ok(save(cloud, target, blob, if matches!(component, "appendblock" | "page") { 201 } else { 200 }))
+    Ok(save(cloud, target, blob, if component == "page" { 201 } else { 200 }))
+}
+
+fn append(cloud: &mut Cloud, request: &Request, target: &Target, mut blob: Blob) -> Outcome<Reply> {
+    let offset = blob.length;
+    if request.header("x-ms-blob-condition-appendpos").is_some_and(|expected| expected != offset.to_string()) {
+        return Err(ArmError::new(412, "AppendPositionConditionNotMet", "The blob does not end at that position."));
+    }
+    blob.content.extend_from_slice(&request.body);
+    blob.length = blob.content.len() as u64;
+    Ok(save(cloud, target, blob, 201).header("x-ms-blob-append-offset", offset))
 }
 
 fn write_pages(blob: &mut Blob, request: &Request) -> Outcome {

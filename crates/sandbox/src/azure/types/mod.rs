@@ -8,6 +8,7 @@ mod data;
 mod identities;
 mod machines;
 mod network;
+mod private_endpoints;
 mod rules;
 mod storage;
 mod tags;
@@ -56,6 +57,8 @@ pub(super) fn admit(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
         "microsoft.managedidentity/userassignedidentities" => identities::user_assigned(draft),
         "microsoft.network/networkinterfaces" => network::interface(cloud, draft)?,
         "microsoft.network/networksecuritygroups/securityrules" => network::security_rule(cloud, draft)?,
+        "microsoft.network/privateendpoints" => private_endpoints::endpoint(cloud, draft)?,
+        "microsoft.network/privateendpoints/privatednszonegroups" => private_endpoints::zone_group(cloud, draft),
         "microsoft.network/publicipaddresses" => network::public_address(draft)?,
         "microsoft.network/virtualnetworks/subnets" => network::subnet(cloud, draft)?,
         "microsoft.operationalinsights/workspaces" => data::workspace(draft),
@@ -114,6 +117,7 @@ pub(super) fn removed(cloud: &mut Cloud, record: &Record) {
     match record.id.kind().as_str() {
         "microsoft.compute/virtualmachines" => machines::removed(cloud, record),
         "microsoft.containerservice/managedclusters" => clusters::removed(cloud, record),
+        "microsoft.network/privateendpoints" => private_endpoints::removed(cloud, record),
 
         "microsoft.storage/storageaccounts/blobservices/containers" => super::blob::empty_container(cloud, &record.id),
         _ => {}
