@@ -1,6 +1,7 @@
 //! Bringing a set to a size, and keeping it there.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -100,8 +101,24 @@ struct Plan {
 /// How a batch of calls went.
 #[derive(Default)]
 struct Batch {
-    succeeded: usize,
+    /// The machines that were made or destroyed.
+    done: Vec<String>,
     error: Option<Error>,
+}
+
+/// What one round did.
+#[derive(Default)]
+struct Round {
+    created: Vec<String>,
+    destroyed: Vec<String>,
+    error: Option<Error>,
+}
+
+impl Round {
+    fn shows_in(&self, listed: &[Instance]) -> bool {
+        let names: HashSet<_> = listed.iter().map(|instance| &instance.name).collect();
+        self.created.iter().all(|name| names.contains(name)) && !self.destroyed.iter().any(|name| names.contains(name))
+    }
 }
 
 impl<'a> Scaler<'a> {
@@ -122,29 +139,41 @@ impl<'a> Scaler<'a> {
     }
 
     async fn converge(&self) -> Result<Vec<Instance>, Error> {
-        let mut fruitless = 0;
+        let (mut round, mut fruitless) = (Round::default(), 0);
         loop {
-            let round = match self.set.list().await.map(|listed| self.plan(listed)) {
+            round = match self.list_after(&round).await.map(|listed| self.plan(listed)) {
                 Ok(Plan { stay, destroy, create: 0 }) if destroy.is_empty() => {
                     match stay.iter().filter(|instance| instance.state == State::Creating).count() {
                         0 => return Ok(stay),
                         waiting => (self.report)(Event::Waiting(waiting)),
                     }
                     sleep(self.limits.probe_interval).await;
-                    continue;
+                    Round::default()
                 }
                 Ok(plan) => self.carry_out(&plan).await,
-                Err(error) => Batch { succeeded: 0, error: Some(error) },
+                Err(error) => Round { error: Some(error), ..Round::default() },
             };
-            fruitless = if round.succeeded == 0 { fruitless + 1 } else { 0 };
-            let Some(error) = round.error else { continue };
-            if fruitless >= FRUITLESS_ROUNDS || (fruitless > 0 && error.is_permanent()) {
+            let is_fruitless = round.error.is_some() && round.created.is_empty() && round.destroyed.is_empty();
+            fruitless = if is_fruitless { fruitless + 1 } else { 0 };
+            let Some(error) = round.error.take() else { continue };
+            if fruitless >= FRUITLESS_ROUNDS || (is_fruitless && error.is_permanent()) {
                 return Err(error);
             }
             let pause = self.pause_after(&error, fruitless);
             (self.report)(Event::Pausing(&error, pause));
             sleep(pause).await;
         }
+    }
+
+    /// A list can lag behind the round before it. It gets one more chance, and no more, since a machine that is
+    /// missing may have been evicted.
+    async fn list_after(&self, round: &Round) -> Result<Vec<Instance>, Error> {
+        let listed = self.set.list().await?;
+        if round.shows_in(&listed) {
+            return Ok(listed);
+        }
+        sleep(self.limits.probe_interval).await;
+        self.set.list().await
     }
 
     fn plan(&self, listed: Vec<Instance>) -> Plan {
@@ -160,21 +189,26 @@ impl<'a> Scaler<'a> {
     }
 
     /// Destroys go first, since they free quota. One that fails does not keep the set short of machines.
-    async fn carry_out(&self, plan: &Plan) -> Batch {
+    async fn carry_out(&self, plan: &Plan) -> Round {
         let destroy = |index: usize| async move {
             let instance = &plan.destroy[index];
-            self.set.destroy(&instance.name).await.map(|()| (self.report)(Event::Destroyed(instance)))
+            self.set.destroy(&instance.name).await?;
+            (self.report)(Event::Destroyed(instance));
+            Ok(instance.name.clone())
         };
-        let destroyed = run_batch(plan.destroy.len(), CONCURRENT_DESTROYS, destroy).await;
-        if matches!(destroyed.error, Some(Error::RateLimited { .. })) {
-            return destroyed;
-        }
-        let create =
-            |_| async { self.set.create(self.spec).await.map(|instance| (self.report)(Event::Created(&instance))) };
+        let create = |_| async {
+            let instance = self.set.create(self.spec).await?;
+            (self.report)(Event::Created(&instance));
+            Ok(instance.name)
+        };
         let width =
             if self.limits.concurrent_creates == 0 { usize::MAX } else { self.limits.concurrent_creates as usize };
-        let created = run_batch(plan.create, width, create).await;
-        Batch { succeeded: destroyed.succeeded + created.succeeded, error: created.error.or(destroyed.error) }
+        let destroyed = run_batch(plan.destroy.len(), CONCURRENT_DESTROYS, destroy).await;
+        let created = match destroyed.error {
+            Some(Error::RateLimited { .. }) => Batch::default(),
+            _ => run_batch(plan.create, width, create).await,
+        };
+        Round { created: created.done, destroyed: destroyed.done, error: created.error.or(destroyed.error) }
     }
 
     fn pause_after(&self, error: &Error, fruitless: u32) -> Duration {
@@ -191,13 +225,13 @@ impl<'a> Scaler<'a> {
 /// The error kept is the one that asks for the longest wait, or else the first.
 async fn run_batch<F>(count: usize, width: usize, call: impl Fn(usize) -> F) -> Batch
 where
-    F: Future<Output = Result<(), Error>>,
+    F: Future<Output = Result<String, Error>>,
 {
     let (mut batch, mut waiting) = (Batch::default(), 0..count);
     let mut running: FuturesUnordered<_> = waiting.by_ref().take(width).map(&call).collect();
     while let Some(outcome) = running.next().await {
         match outcome {
-            Ok(()) => batch.succeeded += 1,
+            Ok(name) => batch.done.push(name),
             Err(error) if batch.error.as_ref().is_some_and(|kept| kept.retry_after() >= error.retry_after()) => {}
             Err(error) => batch.error = Some(error),
         }

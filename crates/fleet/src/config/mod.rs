@@ -9,7 +9,7 @@ use purlin_arm::{Secret, Settings};
 
 use crate::{Error, InstanceSpec, Tags};
 
-/// Everything about a set but its id. The default has Arvados's defaults and lacks the [`Placement`].
+/// Everything about a set but its id. The default lacks only the [`Placement`].
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {

@@ -1,10 +1,11 @@
 //! `scale`, `keep` and `check`.
 
+use std::net::IpAddr;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use purlin_arm::Request;
-use purlin_fleet::{Error, Event, InstanceSet, check, keep, scale};
+use purlin_fleet::{AzureSet, Error, Event, Instance, InstanceSet, InstanceSpec, Tags, check, keep, scale};
 use purlin_sandbox::azure::{Effect, Fault, LoggedRequest};
 
 use crate::world::{INTERFACES, MACHINES, World, failure, path, refusal, until};
@@ -140,4 +141,43 @@ async fn check_destroys_its_machine_when_it_fails_or_is_interrupted() {
     let interrupted = until(async || world.count("GET", MACHINES) == 2);
     assert!(matches!(check(&set, &spec, None, limits, interrupted, |_| ()).await, Err(Error::Interrupted)));
     assert_eq!(world.names().await, [""; 0]);
+}
+
+/// A set whose list is one call behind, as Azure's can be.
+struct Lagging(AzureSet, Mutex<Vec<Instance>>);
+
+#[async_trait::async_trait]
+impl InstanceSet for Lagging {
+    async fn create(&self, spec: &InstanceSpec) -> Result<Instance, Error> {
+        self.0.create(spec).await
+    }
+
+    async fn list(&self) -> Result<Vec<Instance>, Error> {
+        let fresh = self.0.list().await?;
+        Ok(std::mem::replace(&mut self.1.lock().unwrap(), fresh))
+    }
+
+    async fn set_tags(&self, name: &str, tags: &Tags) -> Result<(), Error> {
+        self.0.set_tags(name, tags).await
+    }
+
+    async fn destroy(&self, name: &str) -> Result<(), Error> {
+        self.0.destroy(name).await
+    }
+
+    async fn address(&self, name: &str) -> Result<Option<IpAddr>, Error> {
+        self.0.address(name).await
+    }
+
+    async fn stop(&self) -> Result<(), Error> {
+        self.0.stop().await
+    }
+}
+
+#[tokio::test]
+async fn scale_does_not_overshoot_when_the_list_lags() {
+    let world = World::new().await;
+    let set = Lagging(world.set("a").await, Mutex::default());
+    assert_eq!(scale(&set, &world.spec(), 2, &world.config.limits, |_| ()).await.unwrap().len(), 2);
+    assert_eq!(world.count("PUT", MACHINES), 2);
 }

@@ -43,6 +43,7 @@ refusal("lease twice", leased.acquire_lease)
 refusal("stale tag", lambda: free.delete_blob(etag='"0x1"', match_condition=MatchConditions.IfNotModified))
 refusal("overwrite", lambda: container.upload_blob("a/blocks", b"other"))
 refusal("missing", lambda: container.download_blob("missing"))
+refusal("append elsewhere", lambda: container.get_blob_client("log").append_block(b"x", appendpos_condition=3))
 refusal("container twice", lambda: service.create_container("vhds"))
 
 seen["list"] = [
