@@ -104,6 +104,7 @@ impl Soak {
     }
 }
 
+#[allow(clippy::print_stdout, reason = "the manual quotes these figures")]
 fn soak(machines: usize, at_once: usize) {
     let mut soak = Soak::new();
     soak.add_bystanders();

@@ -34,9 +34,10 @@ pub(super) fn endpoint(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
     let Record { id, body, .. } = &draft.record;
     let configuration =
         json!({"name": "privateEndpointIpConfig", "properties": {"subnet": {"id": body.at("properties.subnet.id")}}});
-    let properties = json!({"ipConfigurations": [configuration], "privateEndpoint": {"id": id.as_str()}});
+    let properties = json!({"ipConfigurations": [configuration]});
     let interface = json!({"location": body["location"], "properties": properties});
     let interface = arm::provide(cloud, &interface_id(&draft.record), interface)?;
+    cloud.edit(&interface.id, |record| record.body.set("properties.privateEndpoint.id", id.as_str()));
     let address = &interface.body["properties"]["ipConfigurations"][0]["properties"]["privateIPAddress"];
     draft.computed(json!({
         "networkInterfaces": [{"id": interface.id.as_str()}],
