@@ -1,9 +1,8 @@
 //! `purlin install`.
 
-use purlin_model::{Event, Events};
-
 use crate::context::Context;
 use crate::failure::Result;
+use crate::providers::plugin::notes;
 use crate::run::program::Source;
 use crate::stack::Workspace;
 use crate::ui;
@@ -29,12 +28,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
         ui::note("There is nothing to install.");
         return Ok(());
     }
-    let events = Events::new(|event| match event {
-        Event::Output { line, .. } => ui::note(line),
-        Event::Diagnostic(diagnostic) => ui::diagnostic(&diagnostic),
-        _ => {}
-    });
-    source.launcher()?.install(&events).await?;
+    source.launcher()?.install(&notes()).await?;
     ui::note("The program's packages are installed.");
     Ok(())
 }

@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use purlin_model::{Config, Events, Result};
-use purlin_project::Project;
 use purlin_runtime::Launcher;
 use purlin_sandbox::{Part, Running};
 
@@ -27,8 +26,6 @@ pub struct Wiring {
     /// The folder that holds `Pulumi.yaml`.
     pub project_dir: PathBuf,
     pub project: String,
-    /// All of `Pulumi.yaml`.
-    pub project_file: Project,
     pub stack: String,
     pub config: Config,
     /// For downloads, and for what a provider's process prints.

@@ -84,7 +84,6 @@ impl<'a> Session<'a> {
             home: context.home.clone(),
             project_dir: project.root().to_owned(),
             project: project.name.clone(),
-            project_file: project.clone(),
             stack: stack.name().to_owned(),
             config: config.clone(),
             events: display.events(),
