@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 
 from moto.core.responses import ActionResult
 from moto.ec2 import ec2_backends
+from moto.ec2.models.nat_gateways import NatGatewayBackend
+from moto.ec2.utils import generic_filter
 from moto.ecs import models as ecs
 from moto.ecs.responses import EC2ContainerServiceResponse
 from moto.eks import models as eks
@@ -75,6 +77,17 @@ def keep_tags_of_new_bucket(response: Any, _request: Any, bucket: str, query: di
         response.backend.put_bucket_tagging(bucket, {tag.findtext("{*}Key"): tag.findtext("{*}Value") for tag in tags})
 
 
+def filter_nat_gateways_by_tag() -> None:
+    """moto ignores the filter, and so would offer another gateway to a search for an interrupted create."""
+    unfiltered = NatGatewayBackend.describe_nat_gateways
+
+    def describe(backend: Any, filters: Any, ids: Any) -> Any:
+        by_tag = {name: values for name, values in (filters or {}).items() if name.startswith("tag")}
+        return generic_filter(by_tag, unfiltered(backend, filters, ids))
+
+    NatGatewayBackend.describe_nat_gateways = describe
+
+
 def queue_url(queue: Any, _request_url: Any) -> str:
     """The provider imports a queue only by a URL of AWS's form. Clients with an endpoint send nothing to it."""
     return f"https://sqs.{queue.region}.amazonaws.com/{queue.account_id}/{queue.name}"
@@ -107,6 +120,7 @@ def fill() -> None:
     EC2ContainerServiceResponse.describe_service_deployments = describe_service_deployments
     after(S3Response, "_bucket_response_put", keep_tags_of_new_bucket)
     Queue.url = queue_url
+    filter_nat_gateways_by_tag()
     after(eks.Nodegroup, "__init__", invent_no_remote_access)
     after(eks.Cluster, "__init__", give_service_range)
     after(ssm.ParameterDict, "_check_loading_status", publish_node_image)

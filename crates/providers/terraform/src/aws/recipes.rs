@@ -72,6 +72,7 @@ pub(super) fn of(terraform_type: &str) -> Vec<Recipe> {
         "route_table_association" => {
             vec![Unique("{subnet_id}/{route_table_id}"), Unique("{gateway_id}/{route_table_id}")]
         }
+        "cloudwatch_event_rule" => vec![Setting("{event_bus_name}/{name}"), Setting("{name}")],
         "route53_record" => {
             vec![Setting("{zone_id}_{name}_{type}_{set_identifier}"), Setting("{zone_id}_{name}_{type}")]
         }
@@ -154,7 +155,7 @@ fn setting(name: &str) -> Option<&'static str> {
         "appautoscaling_target" => "{service_namespace}/{resource_id}/{scalable_dimension}",
         "autoscaling_policy" => "{autoscaling_group_name}/{name}",
         "cloudwatch_dashboard" => "{dashboard_name}",
-        "cloudwatch_event_rule" => "{event_bus_name=default}/{name}",
+
         "cloudwatch_event_target" => "{event_bus_name=default}/{rule}/{target_id}",
         "cloudwatch_log_metric_filter" => "{log_group_name}:{name}",
         "cloudwatch_log_subscription_filter" => "{log_group_name}|{name}",
@@ -184,6 +185,8 @@ pub(super) fn render(template: &str, fields: &Value) -> Option<String> {
         match fields.get(name) {
             // An ECS service is given its cluster's ARN, and is imported by the cluster's name.
             Value::String(arn) if name == "cluster" && arn.starts_with("arn:") => text += arn.rsplit('/').next()?,
+            // The import id becomes the object's id, in which the provider leaves the default event bus out.
+            Value::String(bus) if name == "event_bus_name" && bus == "default" => text += default?,
             Value::String(value) if !value.is_empty() => text += value,
             Value::Number(number) => text += &number.to_string(),
             Value::Unknown => return None,

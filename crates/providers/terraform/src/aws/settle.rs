@@ -223,8 +223,13 @@ impl Subject<'_> {
             filter_by_token(&mut query, &schema, token);
         }
         let found = self.host.look_up(&schema, &query).await?;
-        let ids = found.get(attribute);
-        Ok(ids.elements().first().unwrap_or(ids).as_str().map(str::to_owned))
+        match (found.get(attribute), found.get(attribute).elements()) {
+            (_, [id]) | (id, []) => Ok(id.as_str().map(str::to_owned)),
+            // Adopting any one of them could take over another's object.
+            (_, several) => {
+                Err(Error::Malformed(format!("{} objects answer to the token of one create", several.len())))
+            }
+        }
     }
 }
 
