@@ -12,7 +12,7 @@ use purlin_model::{
 
 use crate::book::{Book, Entry};
 use crate::run::Run;
-use crate::{refresh, steps, teardown};
+use crate::{refresh, secrets, steps, teardown};
 
 /// Settles what can be settled at the start of a run.
 pub(crate) async fn recover(run: &Run) -> Result<()> {
@@ -164,15 +164,29 @@ async fn reread(run: &Run, id: OperationId, operation: &PendingOperation) -> Res
     run.record(|book| {
         book.end(id);
         match found {
-            Some(object) => book.edit(entry.slot, |state| {
-                refresh::absorb(state, object);
-                crate::secrets::carry_marks(&resource.inputs, &mut state.inputs);
-                crate::secrets::carry_marks(&resource.inputs, &mut state.outputs);
-                state.init_errors = vec![format!("its {verb} was interrupted")];
-            }),
+            Some(object) => {
+                let Some(Entry { mut state, .. }) = book.get(entry.slot) else { return };
+                let found = Arc::make_mut(&mut state);
+                refresh::absorb(found, object);
+                found.init_errors = vec![format!("its {verb} was interrupted")];
+                allow_for(book, found, resource);
+                book.put(entry.slot, state);
+            }
             None if entry.state.status == Status::Condemned => book.remove(entry.slot),
             None => book.vacate(entry.slot),
         }
     });
     Ok(())
+}
+
+/// The object may have taken on what the interrupted step `intended`, so its entry has to be right in either case.
+fn allow_for(book: &Book, found: &mut ResourceState, intended: &ResourceState) {
+    secrets::carry_marks(&intended.inputs, &mut found.inputs);
+    secrets::carry_marks(&intended.inputs, &mut found.outputs);
+    found.deleted_with.take_if(|target| intended.deleted_with.as_ref() != Some(target));
+    if found.status == Status::Live && book.closes_cycle(intended).is_none() {
+        let gained =
+            intended.dependencies.iter().filter(|urn| !found.dependencies.contains(urn) && book.current(urn).is_some());
+        found.dependencies.extend(gained.cloned().collect::<Vec<_>>());
+    }
 }

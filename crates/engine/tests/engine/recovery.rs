@@ -81,3 +81,14 @@ fn an_object_whose_delete_lost_its_reply_is_made_again_if_it_is_still_wanted() {
     stack.destroy().failed("failed to delete");
     stack.up([resource("a")]).did(&["create a"]);
 }
+
+#[test]
+fn an_interrupted_update_may_have_left_its_old_relations_for_its_new_ones() {
+    let mut stack = Stack::with([resource("outer"), resource("a").deleted_with("outer"), resource("b")]);
+    stack.cloud.fail("a", Mishap::LoseReply);
+    stack
+        .up([resource("outer"), resource("a").within("outer").using("link", "b"), resource("b")])
+        .failed("failed to update");
+    let writes = stack.destroy().succeeded().writes;
+    assert_eq!((writes[0].as_str(), writes.len()), ("delete a", 3));
+}
