@@ -1,7 +1,6 @@
 //! The run's state, with the indexes that keep each step's cost from growing with the stack.
 
-use std::collections::{BTreeSet, HashMap};
-use std::hash::Hash;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use purlin_model::{
@@ -74,6 +73,18 @@ impl Book {
         entries.filter(move |entry| {
             entry.state.urn.package() == package && entry.state.status != Status::PendingReplacement
         })
+    }
+
+    /// The entries whose ids start with `prefix`, but for case, and go on.
+    pub(crate) fn under(&self, prefix: &str) -> Vec<Entry> {
+        let prefix = prefix.to_lowercase();
+        let ids = self
+            .by_id
+            .0
+            .range(prefix.clone()..)
+            .skip_while(|(id, _)| **id == prefix)
+            .take_while(|(id, _)| id.starts_with(&prefix));
+        ids.flat_map(|(_, slots)| slots).filter_map(|slot| self.get(*slot)).collect()
     }
 
     /// Whether any entry has had this id during the run.
@@ -155,12 +166,14 @@ impl Book {
         });
     }
 
-    /// Whether removing the entry would leave another with a reference to nothing.
+    /// Whether another entry refers to this very one, and not just to its URN.
     pub(crate) fn is_needed(&self, entry: &Entry) -> bool {
         let only_one = self.by_urn.slots(&entry.state.urn).all(|slot| slot == entry.slot);
         let as_provider = entry.state.as_provider_ref();
-        self.referrers(&entry.state.urn)
-            .any(|user| only_one || (as_provider.is_some() && user.state.provider == as_provider))
+        self.referrers(&entry.state.urn).any(|user| {
+            let are_current = entry.state.status != Status::Condemned && user.state.status != Status::Condemned;
+            only_one || are_current || (as_provider.is_some() && user.state.provider == as_provider)
+        })
     }
 
     /// Removes an entry. Those that referred to it alone lose the dependency, and its children pass to its parent.
@@ -263,15 +276,15 @@ enum Presence {
     Absent,
 }
 
-struct Index<K>(HashMap<K, BTreeSet<Slot>>);
+struct Index<K>(BTreeMap<K, BTreeSet<Slot>>);
 
 impl<K> Default for Index<K> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(BTreeMap::new())
     }
 }
 
-impl<K: Hash + Eq> Index<K> {
+impl<K: Ord> Index<K> {
     fn slots<'a>(&'a self, key: &K) -> impl Iterator<Item = Slot> + use<'a, K> {
         self.0.get(key).into_iter().flatten().copied()
     }

@@ -53,6 +53,7 @@ impl Search<'_> {
         while let Some((_, slot)) = self.frontier.pop_first() {
             let turn = self.run.roster.lock().turn(slot);
             let turn = turn.lock_owned().await;
+            self.run.ensure_running()?;
             let Some(entry) = self.run.book().get(slot) else { continue };
             let ending = self.run.roster.lock().ending(&entry.state.urn).filter(|_| entry.state.status == Status::Live);
             if ending.is_some_and(|ending| !ending.is_failure() && ending != Ending::Carried) {

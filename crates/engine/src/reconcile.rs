@@ -177,6 +177,9 @@ impl Reconciliation<'_> {
         let step = Step { replacement: Some(replacement.clone()), ..step };
         steps::approve(self.run, &step).await?;
         if replacement.order == ReplaceOrder::DeleteFirst && old.state.status == Status::Live {
+            if let Some(new) = &step.new {
+                steps::foresee_conflict(self.run, self.backing, new, Some(old.slot)).await?;
+            }
             dependents::make_way(self.run, old, replacement).await?;
         }
         self.create_approved(step, Ending::Replaced).await

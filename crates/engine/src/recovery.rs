@@ -104,14 +104,22 @@ async fn look_for(run: &Run, id: OperationId, occasion: Occasion) -> Result<()> 
     };
 
     let errors = vec!["its create was interrupted".to_owned()];
-    let is_tracked = is_tracked(run, &steps::record_object(&resource, object.clone(), Vec::new())).await?;
+    let holder = holder(run, &steps::record_object(&resource, object.clone(), Vec::new())).await?;
     let adopted = run.commit(|book| {
         // The record is read again, as an alias may have renamed what it refers to.
         let intended = Arc::clone(&book.ledger().operation(id)?.resource);
         book.end(id);
-        (!is_tracked).then(|| adopt(book, steps::record_object(&intended, object, errors), occasion))
+        let Some(Entry { slot, mut state }) = holder.and_then(|holder| book.get(holder.slot)) else {
+            return adopt(book, steps::record_object(&intended, object, errors), occasion);
+        };
+        // Either of two interrupted creates may be the one that landed.
+        if state.urn == intended.urn && !state.init_errors.is_empty() {
+            allow_for(book, Arc::make_mut(&mut state), &intended);
+            book.put(slot, state);
+        }
+        None
     });
-    if let Some(Some(Entry { state, .. })) = adopted.await? {
+    if let Some(Entry { state, .. }) = adopted.await? {
         let id = state.id.as_deref().unwrap_or_default();
         run.events
             .report(Diagnostic::info(format!("found `{id}`, which an interrupted create had made")).on(&state.urn));
@@ -119,15 +127,15 @@ async fn look_for(run: &Run, id: OperationId, occasion: Occasion) -> Result<()> 
     Ok(())
 }
 
-/// Whether the object is in the state already, because a later create used the same name.
-async fn is_tracked(run: &Run, found: &ResourceState) -> Result<bool> {
+/// The entry that has the object already, because another create used the same name.
+async fn holder(run: &Run, found: &ResourceState) -> Result<Option<Entry>> {
     let holders: Vec<_> = run.book().holders(found.urn.package(), found.id.as_deref().unwrap_or_default()).collect();
     for holder in holders.iter().filter(|holder| holder.state.kind == ResourceKind::Managed) {
         if teardown::object_key(run, &holder.state).await? == teardown::object_key(run, found).await? {
-            return Ok(true);
+            return Ok(Some(holder.clone()));
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 /// The object becomes its resource's current one, unless the resource has moved on, in which case it is left to delete.

@@ -79,8 +79,8 @@ pub(crate) struct Roster {
     pub vacated: HashMap<Slot, Replacement>,
     /// The place of each entry in the order that state had when the program started.
     pub ranks: HashMap<Slot, usize>,
-    /// Who is creating the object that each provider's locator stands for.
-    pub reservations: HashMap<(Option<ProviderRef>, String), Urn>,
+    /// Who is creating each object, by its package and key.
+    pub reservations: HashMap<(String, String), Urn>,
     members: HashMap<Urn, Arc<Member>>,
     children: HashMap<Urn, Vec<Urn>>,
     /// For each URN in the old state that a resource has taken as its own, that resource.

@@ -7,7 +7,7 @@ mod update;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use create::{Creation, create, record_object};
+pub(crate) use create::{Creation, create, foresee_conflict, record_object};
 use purlin_model::{Diagnostic, Event, HookCall, HookPoint, Op, ResourceKind, ResourceState, Result, Step, WriteError};
 pub(crate) use read::{import, import_as_found, read};
 pub(crate) use update::{keep, update};

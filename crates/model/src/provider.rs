@@ -69,6 +69,11 @@ pub trait Provider: Send + Sync {
     /// whose ids are equal but for case.
     fn object_key(&self, urn: &Urn, object: &Object) -> Option<String>;
 
+    /// If deleting the object also deletes others, how their ids start, ignoring case: its own id and a separator.
+    fn contents_prefix(&self, _urn: &Urn, _object: &Object) -> Option<String> {
+        None
+    }
+
     /// Calls a function. Arguments hold no unknowns.
     async fn invoke(&self, token: &TypeToken, _arguments: &Properties) -> Result<Properties> {
         Err(unsupported("the function", token.as_str()))
@@ -201,6 +206,7 @@ impl Diff {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reservation {
     /// Nothing is there, and [`Provider::locate`] can find the object by this text, which must hold no secret.
+    /// [`Provider::object_key`] is asked about it, as if it were the id, to tell two creates of one object.
     Free { locator: String },
     /// An object with this id is in the way. The engine refuses the create.
     Taken { id: String },

@@ -115,3 +115,14 @@ pulumi.export('key', base.require_output('key'))
     assert_eq!(lab.ok("stack output --json -s sandbox").json(), json!({"group": "good", "key": "[secret]"}));
     assert_eq!(lab.ok("stack output key --show-secrets -s sandbox").stdout, "hunter2\n");
 }
+
+#[test]
+fn a_group_is_not_deleted_from_around_a_resource_that_only_names_it() {
+    let lab = Lab::new();
+    lab.write("Pulumi.yaml", GROUPS);
+    lab.ok("up --sandbox -f");
+    lab.edit("Pulumi.yaml", "'${bad.name}'", "BAD");
+    lab.edit("Pulumi.yaml", "  bad: {type", "  # bad: {type");
+    lab.fails("up --sandbox --yes").says("are to stay").says("::inside-bad");
+    assert_eq!(Azure::start(&lab).objects().len(), 4);
+}

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use purlin_model::{
-    Created, Diagnostic, OperationId, OperationKind, Provider, Reservation, ResourceKind, ResourceState, Result,
-    Severity, Status, Step, StepContext, Value, WriteError,
+    Created, Diagnostic, Object, OperationId, OperationKind, Provider, Reservation, ResourceKind, ResourceState,
+    Result, Slot, Status, Step, StepContext, Value, WriteError,
 };
 
 use super::{Weight, perform, within};
@@ -27,9 +27,7 @@ pub(crate) async fn create(run: &Run, backing: &Backing, step: Step) -> Result<C
     let provider = match backing {
         Backing::Cloud(provider) if !run.is_preview() => provider,
         _ => {
-            if let (Backing::Cloud(provider), None) = (backing, &step.old) {
-                foresee_conflict(run, &**provider, &context, &goal).await?;
-            }
+            foresee_conflict(run, backing, &goal, None).await?;
             let old = step.old.clone();
             return perform(run, step, backing.weight(), create_in_state(run, backing, &context, old, goal))
                 .await
@@ -40,7 +38,7 @@ pub(crate) async fn create(run: &Run, backing: &Backing, step: Step) -> Result<C
     let reservation = run.in_turn(provider.reserve(&context, &goal.inputs)).await?;
     match &reservation {
         Reservation::Taken { id } => return revive(run, &goal, id).map(Creation::Revived),
-        Reservation::Free { locator } => hold(run, &goal, locator)?,
+        Reservation::Free { locator } => hold(run, &**provider, &goal, locator)?,
         Reservation::Untraceable | Reservation::Repeatable => {}
     }
     if reservation != Reservation::Repeatable {
@@ -143,10 +141,12 @@ async fn save(run: &Run, intent: Option<OperationId>, state: Arc<ResourceState>)
 }
 
 /// Two resources of one run can both see a name free. Only the first may use it.
-fn hold(run: &Run, goal: &ResourceState, locator: &str) -> Result<()> {
+fn hold(run: &Run, provider: &dyn Provider, goal: &ResourceState, locator: &str) -> Result<()> {
+    let object = Object { id: locator.to_owned(), inputs: goal.inputs.clone(), ..Object::default() };
+    let within_provider = || format!("{:?}/{}/{locator}", goal.provider, goal.urn.type_name());
+    let key = provider.object_key(&goal.urn, &object).unwrap_or_else(within_provider);
     let mut roster = run.roster.lock();
-    let holder =
-        roster.reservations.entry((goal.provider.clone(), locator.to_owned())).or_insert_with(|| goal.urn.clone());
+    let holder = roster.reservations.entry((goal.urn.package().to_owned(), key)).or_insert_with(|| goal.urn.clone());
     if *holder == goal.urn {
         return Ok(());
     }
@@ -171,30 +171,24 @@ fn revive(run: &Run, goal: &ResourceState, id: &str) -> Result<Entry> {
     Err(taken(goal, id, &holders))
 }
 
-/// Tells a preview of a name that is in the way. One that the stack holds may be given up in time, so that is a warning.
-/// The update asks again, so a provider that cannot tell yet is no error here.
-async fn foresee_conflict(
+/// Refuses a name that is in the way ahead of the create itself: in a preview, or before the deletes that make way for
+/// it, which free the name in slot `freed`. The create asks again, so a provider that cannot tell yet is no error here.
+pub(crate) async fn foresee_conflict(
     run: &Run,
-    provider: &dyn Provider,
-    context: &StepContext,
+    backing: &Backing,
     goal: &ResourceState,
+    freed: Option<Slot>,
 ) -> Result<()> {
+    let Backing::Cloud(provider) = backing else { return Ok(()) };
     if goal.inputs.values().any(Value::contains_unknown) {
         return Ok(());
     }
-    let Ok(Reservation::Taken { id }) = run.in_turn(provider.reserve(context, &goal.inputs)).await else {
-        return Ok(());
-    };
-    let holders = owners(run, goal, &id);
-    let mut conflict = taken(goal, &id, &holders);
-    if !run.book().has_known(&id) {
-        return Err(conflict);
-    }
-    if !holders.is_empty() {
-        conflict.severity = Severity::Warning;
-        context.reporter.report(conflict);
-    }
-    Ok(())
+    let reservation = run.in_turn(provider.reserve(&run.context(&goal.urn), &goal.inputs)).await;
+    let Ok(Reservation::Taken { id }) = reservation else { return Ok(()) };
+    let mut holders = owners(run, goal, &id);
+    let is_revivable = |entry: &Entry| entry.state.urn == goal.urn && entry.state.status == Status::Condemned;
+    holders.retain(|entry| !is_revivable(entry) && (Some(entry.slot) != freed || entry.state.retain_on_delete));
+    if holders.is_empty() && run.book().has_known(&id) { Ok(()) } else { Err(taken(goal, &id, &holders)) }
 }
 
 fn owners(run: &Run, goal: &ResourceState, id: &str) -> Vec<Entry> {
@@ -203,6 +197,9 @@ fn owners(run: &Run, goal: &ResourceState, id: &str) -> Vec<Entry> {
 
 fn taken(goal: &ResourceState, id: &str, holders: &[Entry]) -> Diagnostic {
     let help = match holders.first().map(|holder| &holder.state) {
+        Some(holder) if holder.urn == goal.urn && holder.retain_on_delete => {
+            "the replacement has the same name as the object that `retainOnDelete` keeps; give it another".to_owned()
+        }
         Some(holder) if holder.urn == goal.urn => {
             "the replacement has the same name; set `deleteBeforeReplace`".to_owned()
         }

@@ -24,13 +24,17 @@ fn a_create_never_takes_an_object_over() {
     assert!(stack.names().is_empty() && stack.state().pending.is_empty());
 
     stack.up([resource("old").set("name", "mine")]).succeeded();
-    assert_eq!(stack.preview([resource("new").set("name", "mine")]).succeeded().said(Severity::Warning).len(), 1);
+    stack.preview([resource("new").set("name", "mine")]).failed("give it the alias `old`");
     stack.up([resource("new").set("name", "mine")]).failed("give it the alias `old`").wrote(&[]);
 }
 
 #[test]
 fn two_resources_of_one_run_cannot_take_the_same_name() {
-    let report = Stack::new().up([resource("a").set("name", "one"), resource("b").set("name", "one")]);
+    let report = Stack::new().up([
+        provider("p", "home"),
+        resource("a").set("name", "one"),
+        resource("b").set("name", "one").served_by("p"),
+    ]);
     assert!(report.failed("would be the same object").writes.len() <= 1);
 }
 

@@ -93,3 +93,15 @@ fn a_preview_doubts_the_delete_of_what_hung_on_an_unknown() {
     assert_eq!(report.step(Op::Delete, "derived").doubt, Some(Doubt::Undeclared { unknown: urn("a") }));
     assert_eq!(report.step(Op::Delete, "plain").doubt, None);
 }
+
+#[test]
+fn an_object_is_not_deleted_from_around_one_that_stays() {
+    let inner = || resource("inner").set("name", "OUTER/inner");
+    let mut stack = Stack::with([resource("outer").fixed(), inner(), resource("outermost").fixed()]);
+    stack.preview([inner()]).failed("Named::inner");
+    stack.up([inner()]).failed("lie inside it and are to stay").wrote(&[]);
+    stack.up([resource("outer").fixed().set("zone", 2).delete_first(), inner()]).failed("are to stay").wrote(&[]);
+
+    stack.up([resource("outer").fixed(), inner().with(|options| options.retain_on_delete = Some(true))]).succeeded();
+    assert!(stack.destroy().succeeded().said(Severity::Warning)[0].contains("despite `retainOnDelete`"));
+}

@@ -203,3 +203,17 @@ fn going_back_to_a_name_that_is_not_yet_deleted_takes_the_object_back() {
     stack.up([resource("a").set("name", "first")]).did(&["delete a"]);
     assert_eq!(stack.cloud.ids(), ["home/first"]);
 }
+
+#[test]
+fn nothing_is_deleted_first_for_a_replacement_whose_name_is_taken() {
+    let program = |name: &str| [resource("a").set("name", name).delete_first(), resource("inner").within("a")];
+    let mut stack = Stack::with(program("mine"));
+    stack.cloud.plant("home/theirs", serde_json::json!({}));
+    stack.preview(program("theirs")).failed("`home/theirs` already exists");
+    stack.up(program("theirs")).failed("`home/theirs` already exists").wrote(&[]);
+
+    let retained =
+        |zone| [zoned("a", zone).fixed().delete_first().with(|options| options.retain_on_delete = Some(true))];
+    Stack::with(retained(1)).up(retained(2)).failed("that `retainOnDelete` keeps");
+    Stack::with([zoned("a", 1).fixed()]).preview([zoned("a", 2).fixed()]).failed("set `deleteBeforeReplace`");
+}

@@ -147,6 +147,12 @@ impl Provider for AzureProvider {
         Some(address.and_then(|template| template.identity(&object.id)).unwrap_or_else(|| object.id.to_lowercase()))
     }
 
+    /// Deleting a setting only resets it, and leaves what lies under its path.
+    fn contents_prefix(&self, urn: &Urn, object: &Object) -> Option<String> {
+        let kind = self.kind(urn).ok()?;
+        (!kind.api.is_setting(kind.resource)).then(|| format!("{}/", object.id))
+    }
+
     async fn invoke(&self, token: &TypeToken, arguments: &Properties) -> Result<Properties> {
         self.call_function(token, arguments).await
     }

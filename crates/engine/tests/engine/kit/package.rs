@@ -146,6 +146,10 @@ impl Provider for Region {
         Some(object.id.clone())
     }
 
+    fn contents_prefix(&self, _: &Urn, object: &Object) -> Option<String> {
+        Some(format!("{}/", object.id))
+    }
+
     async fn invoke(&self, token: &TypeToken, arguments: &Properties) -> Result<Properties> {
         self.cloud.call("invoke", token.name()).await;
         Ok(arguments.clone().into_iter().chain([("region".to_owned(), self.name.as_str().into())]).collect())

@@ -157,10 +157,12 @@ impl History<'_> {
             assert!(ops.iter().all(|op| op.starts_with("read ")), "a second run would do {ops:?}");
         }
         let refusals = [
-            "protected",
+            "is protected",
+            "protected resource",
             "already exists",
-            "same object",
-            "import",
+            "would be the same object",
+            "the object to import",
+            "has the `import` option",
             "claim the state",
             "no object with the id",
             "in use by",
