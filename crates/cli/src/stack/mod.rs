@@ -101,10 +101,21 @@ impl Workspace {
     pub async fn stack(&self, name: Option<&str>) -> Result<Stack> {
         let name = name.map(str::to_owned).or_else(|| self.selected());
         let Some(name) = name else { return Err(self.nothing_selected().await) };
-        self.find(&name).await?.ok_or_else(|| {
-            Diagnostic::error(format!("no stack named '{name}' found"))
-                .with_help(format!("`purlin stack ls` lists the stacks, and `purlin stack init {name}` makes this one"))
-        })
+        if let Some(stack) = self.find(&name).await? {
+            return Ok(stack);
+        }
+        let usual = format!("`purlin stack ls` lists the stacks, and `purlin stack init {name}` makes this one");
+        let help = match self.way_back(&name).await {
+            Some(way_back) => format!("{way_back}\notherwise, {usual}"),
+            None => usual,
+        };
+        Err(Diagnostic::error(format!("no stack named '{name}' found")).with_help(help))
+    }
+
+    /// How to bring back a stack that is gone from the user's backend, if it has left a backup.
+    async fn way_back(&self, name: &str) -> Option<String> {
+        let backend = self.backend().await.ok()?;
+        backend.way_back(&backend.resolve(name, self.project_name()).ok()?).await
     }
 
     /// As [`Self::stack`], but someone at a terminal is offered a choice or a new stack rather than an error.
@@ -114,7 +125,13 @@ impl Workspace {
         }
         let named = name.map(str::to_owned).or_else(|| self.selected());
         let Some(named) = named else { return self.choose().await };
-        match self.find(&named).await? {
+        let found = self.find(&named).await?;
+        if found.is_none()
+            && let Some(way_back) = self.way_back(&named).await
+        {
+            ui::diagnostic(&Diagnostic::warning(format!("stack '{named}' is gone")).with_help(way_back));
+        }
+        match found {
             Some(stack) => Ok(stack),
             None if ui::prompt::confirm(&format!("There is no stack named '{named}'. Create it?"))? => {
                 Ok(self.create(&named, NewStack::default()).await?)

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use purlin_model::{Diagnostic, Result};
 
-use super::Backend;
+use super::{Backend, identity::is_foreign};
 use crate::{
     Compression, StackId, State, errors,
     format::{self, Unreadable},
@@ -51,7 +51,12 @@ impl Backend {
         let Some(file) = self.read_file(stack).await? else {
             return self.without_checkpoint(stack, Sorted::new(contents, "", &[])).await;
         };
-        let decoded = format::decode_checkpoint(&file.object.bytes);
+        let mut decoded = format::decode_checkpoint(&file.object.bytes);
+        if let Ok(checkpoint) = &decoded
+            && let Some(why) = self.misplaced(stack, checkpoint).await?
+        {
+            decoded = Err(Unreadable::Damaged(why));
+        }
         let base = if contents.commits.is_empty() { String::new() } else { format::sha256(&file.object.bytes) };
         let journal = Sorted::new(contents, &base, decoded.as_ref().map_or(&[], |decoded| &decoded.folded));
         let mut loaded = Loaded { journal, ..Loaded::default() };
@@ -114,12 +119,25 @@ impl Backend {
         errors::damaged_checkpoint(&self.store.locate(key), damage, self.sound_backup(stack, key).await.as_deref())
     }
 
+    /// How to bring back a stack that has no checkpoint, if a backup of it is left.
+    pub async fn way_back(&self, stack: &StackId) -> Option<String> {
+        let key = stack.checkpoint_key(self.options.compression);
+        let backup = self.sound_backup(stack, &key).await?;
+        Some(format!("a backup of it exists: to bring it back, copy {backup} to {}", self.store.locate(&key)))
+    }
+
+    pub(super) async fn not_found(&self, stack: &StackId) -> Diagnostic {
+        let mut error = errors::not_found(stack);
+        error.help = self.way_back(stack).await.or(error.help.take());
+        error
+    }
+
     /// Where the newest backup that passes every check is.
     async fn sound_backup(&self, stack: &StackId, checkpoint: &str) -> Option<String> {
         let backups = self.store.list(&stack.backup_folder()).await.unwrap_or_default();
         let newest = backups.into_iter().rev().take(BACKUPS_TRIED).map(|file| file.key);
         for key in newest.chain([format!("{checkpoint}.bak")]).collect::<Vec<_>>() {
-            if self.store.get(&key).await.ok().flatten().is_some_and(|object| is_sound(&object.bytes)) {
+            if self.store.get(&key).await.ok().flatten().is_some_and(|object| is_sound(stack, &object.bytes)) {
                 return Some(self.store.locate(&key));
             }
         }
@@ -127,7 +145,11 @@ impl Backend {
     }
 }
 
-fn is_sound(checkpoint: &Bytes) -> bool {
-    format::decode_checkpoint(checkpoint)
-        .is_ok_and(|decoded| !decoded.edited && decoded.state.snapshot.verify().is_ok())
+fn is_sound(stack: &StackId, checkpoint: &Bytes) -> bool {
+    format::decode_checkpoint(checkpoint).is_ok_and(|decoded| {
+        !decoded.edited
+            && !decoded.label.blank
+            && !is_foreign(stack, &decoded)
+            && decoded.state.snapshot.verify().is_ok()
+    })
 }

@@ -1,5 +1,6 @@
 //! A place that holds stacks.
 
+mod identity;
 mod load;
 mod manage;
 mod tags;
@@ -11,7 +12,7 @@ use purlin_model::{Diagnostic, Result, Severity};
 pub(crate) use self::load::Loaded;
 pub use self::{manage::Removal, tags::Tags};
 use crate::{
-    Compression, Layout, Lock, Locked, Page, StackId, State, Update, errors, history,
+    Compression, Layout, Lock, Locked, Page, StackId, State, Update, history,
     layout::{META, STACKS},
     lease::{self, Manner},
     log::Segments,
@@ -123,14 +124,19 @@ impl Backend {
         match self.load_unlocked(stack).await? {
             Loaded { fault: Some(fault), .. } => Err(fault),
             Loaded { state: Some(state), warnings, .. } => Ok(Reading { state, warnings }),
-            Loaded { state: None, .. } => Err(errors::not_found(stack)),
+            Loaded { state: None, .. } => Err(self.not_found(stack).await),
         }
     }
 
     /// Reads as much of a stack's state as can be read, so that it can be repaired. Damage becomes a warning.
     pub async fn salvage(&self, stack: &StackId) -> Result<Reading> {
         let Loaded { state, fault, mut warnings, .. } = self.load_unlocked(stack).await?;
-        let Some(state) = state else { return Err(fault.unwrap_or_else(|| errors::not_found(stack))) };
+        let Some(state) = state else {
+            return Err(match fault {
+                Some(fault) => fault,
+                None => self.not_found(stack).await,
+            });
+        };
         if let Some(mut fault) = fault {
             fault.severity = Severity::Warning;
             warnings.push(fault);
@@ -175,7 +181,7 @@ impl Backend {
     /// A stack's past runs, newest first.
     pub async fn history(&self, stack: &StackId, page: Page) -> Result<Vec<Update>> {
         if !self.exists(stack).await? {
-            return Err(errors::not_found(stack));
+            return Err(self.not_found(stack).await);
         }
         history::read(self.store.as_ref(), stack, page).await
     }

@@ -72,6 +72,18 @@ pub(crate) struct Decoded {
     pub(crate) folded: Vec<Token>,
     /// Whether it differs from what purlin wrote, although nothing is seen to be missing.
     pub(crate) edited: bool,
+    pub(crate) label: Label,
+    /// Whether purlin wrote it.
+    pub(crate) stamped: bool,
+}
+
+/// What a checkpoint says of itself.
+#[derive(Default)]
+pub(crate) struct Label {
+    /// The name of its stack.
+    pub(crate) stack: String,
+    /// Whether it has no deployment, as when Pulumi has just made the stack.
+    pub(crate) blank: bool,
 }
 
 /// Why a document cannot be read.
@@ -119,8 +131,17 @@ pub(crate) fn decode_checkpoint(stored: &[u8]) -> Result<Decoded, Unreadable> {
     let mut envelope: Envelope<'_> = serde_json::from_slice(&plain)?;
     let body = envelope.checkpoint.ok_or_else(|| Unreadable::Damaged("it has no `checkpoint`".into()))?;
     let stamp = envelope.purlin.take();
-    let state = state_of(envelope)?;
-    let Some(stamp) = stamp else { return Ok(Decoded { state, folded: Vec::new(), edited: false }) };
+    let (state, label) = state_of(envelope)?;
+    let Some(stamp) = stamp else {
+        // Pulumi drops both of purlin's keys, so one without the other is an edit.
+        let edited = !is_default(&state.meta);
+        if edited && state.snapshot.resources.is_empty() {
+            return Err(Unreadable::Damaged(
+                "it was edited, and has neither resources nor purlin's count of them".into(),
+            ));
+        }
+        return Ok(Decoded { state, folded: Vec::new(), edited, label, stamped: false });
+    };
     if stamp.version != STAMP_FORMAT {
         return Err(Unreadable::Unsupported(format!("its stamp has format {}, from a newer purlin", stamp.version)));
     }
@@ -130,7 +151,8 @@ pub(crate) fn decode_checkpoint(stored: &[u8]) -> Result<Decoded, Unreadable> {
             "it was edited, and holds {found} of the {written} resources that were saved"
         )));
     }
-    Ok(Decoded { state, folded: stamp.folded, edited: stamp.checksum != crc32fast::hash(body.get().as_bytes()) })
+    let edited = stamp.checksum != crc32fast::hash(body.get().as_bytes());
+    Ok(Decoded { state, folded: stamp.folded, edited, label, stamped: true })
 }
 
 pub(crate) fn encode_export(state: &State) -> Result<String> {
@@ -152,7 +174,7 @@ pub(crate) fn encode_export(state: &State) -> Result<String> {
 }
 
 pub(crate) fn decode_any(document: &[u8]) -> Result<State> {
-    unpack(document).and_then(|plain| state_of(serde_json::from_slice(&plain)?)).map_err(|unreadable| {
+    unpack(document).and_then(|plain| Ok(state_of(serde_json::from_slice(&plain)?)?.0)).map_err(|unreadable| {
         let (Unreadable::Damaged(why) | Unreadable::Unsupported(why)) = unreadable;
         Diagnostic::error("the document is not a stack's export or checkpoint that purlin can read").with_detail(why)
     })
@@ -165,22 +187,25 @@ fn unpack(stored: &[u8]) -> Result<Cow<'_, [u8]>, Unreadable> {
     compression::unpack(stored).map_err(|error| Unreadable::Damaged(format!("it cannot be decompressed: {error}")))
 }
 
-fn state_of(envelope: Envelope<'_>) -> Result<State, Unreadable> {
+fn state_of(envelope: Envelope<'_>) -> Result<(State, Label), Unreadable> {
+    let mut label = Label::default();
     let features = deployment::accept(envelope.version, envelope.features).map_err(Unreadable::Unsupported)?;
     let mut kept = Kept { features, envelope: envelope.other, ..Kept::default() };
     let deployment = match (envelope.checkpoint, envelope.deployment) {
         (Some(body), _) => {
             let checkpoint: Checkpoint<'_> = serde_json::from_str(body.get())?;
             kept.checkpoint = checkpoint.other.into_owned();
+            label = Label { stack: checkpoint.stack, blank: checkpoint.latest.is_none() };
             checkpoint.latest
         }
         (None, Some(body)) => Some(serde_json::from_str::<Deployment<'_>>(body.get())?),
         (None, None) => return Err(Unreadable::Damaged("it has no `deployment`".into())),
     };
-    match deployment {
-        Some(deployment) => deployment.into_state(kept).map_err(Unreadable::Unsupported),
-        None => Ok(State { kept, ..State::default() }),
-    }
+    let state = match deployment {
+        Some(deployment) => deployment.into_state(kept).map_err(Unreadable::Unsupported)?,
+        None => State { kept, ..State::default() },
+    };
+    Ok((state, label))
 }
 
 /// The hash by which a journal names its base, and a manifest its version.

@@ -155,3 +155,67 @@ async fn an_export_shows_secrets_only_when_asked_and_imports_either_way() {
     let opened = imported.unsealed(other.as_ref()).await.unwrap();
     assert_eq!(opened.outputs().unwrap()["password"], Value::from("hunter2").secret());
 }
+
+const NEW_FROM_PULUMI: &str = r#"{"version":3,"checkpoint":{"stack":"organization/shop/dev"}}"#;
+
+fn emptied_by_pulumi(stack: &str) -> String {
+    let manifest = r#"{"time":"2026-01-02T03:04:05Z","magic":"","version":"v3.260.0"}"#;
+    format!(r#"{{"version":3,"checkpoint":{{"stack":"{stack}","latest":{{"manifest":{manifest}}}}}}}"#)
+}
+
+#[tokio::test]
+async fn a_well_formed_checkpoint_that_is_not_the_stacks_own_is_refused() {
+    let store = MemoryStore::like_folder();
+    let sound = two_disks(&store).await;
+    let (backend, stack) = open(&store).await;
+    let backup = keys(&store, "backups/").pop().unwrap();
+    let mut gutted = json(sound.as_bytes());
+    gutted.as_object_mut().unwrap().remove("purlin");
+    gutted["checkpoint"]["latest"]["resources"] = serde_json::json!([]);
+    gutted["checkpoint"]["latest"]["purlin"] = serde_json::json!({"version": 1, "sandbox": {}});
+    let legacy = String::from_utf8_lossy(V4).replace("organization/shop/dev", "dev");
+    let cases = [
+        (gutted.to_string(), "has neither resources nor"),
+        (NEW_FROM_PULUMI.to_owned(), "this stack has been in use"),
+        (emptied_by_pulumi("organization/other/dev"), "this stack has been in use"),
+        (sound.replace("shop", "other"), "another stack, 'organization/other/dev'"),
+        (legacy.replace("::shop::", "::other::"), "another stack"),
+    ];
+    for (content, damage) in cases {
+        put(&store, CHECKPOINT, &content).await;
+        assert!(assert_says(backend.read(&stack).await, damage).contains(&backup));
+        assert_says(backend.lock(&stack).await, damage);
+    }
+    store.delete(&[CHECKPOINT.into()]).await.unwrap();
+    assert!(assert_says(backend.read(&stack).await, "no stack named 'dev' found").contains(&backup));
+}
+
+#[tokio::test]
+async fn history_tells_a_lost_checkpoint_from_a_new_one() {
+    let store = MemoryStore::like_folder();
+    put(&store, CHECKPOINT, NEW_FROM_PULUMI).await;
+    let (backend, stack) = open(&store).await;
+    put(&store, ".pulumi/history/shop/dev/dev-1.checkpoint.json", NEW_FROM_PULUMI).await;
+    backend.read(&stack).await.unwrap();
+    put(&store, ".pulumi/history/shop/dev/dev-2.checkpoint.json", V4).await;
+    assert_says(backend.read(&stack).await, "this stack has been in use");
+}
+
+#[tokio::test]
+async fn what_pulumi_writes_over_a_deployed_stack_opens() {
+    let store = MemoryStore::like_folder();
+    let sound = two_disks(&store).await;
+    let (backend, stack) = open(&store).await;
+    for name in ["organization/shop/dev", "dev"] {
+        put(&store, CHECKPOINT, emptied_by_pulumi(name)).await;
+        assert_eq!(read(&store).await, Snapshot::default());
+    }
+    for name in ["dev", "organization/shop/before-a-rename"] {
+        put(&store, CHECKPOINT, String::from_utf8_lossy(V4).replace("organization/shop/dev", name)).await;
+        assert!(!read(&store).await.resources.is_empty());
+    }
+    put(&store, CHECKPOINT, sound).await;
+    backend.remove(&stack, purlin_state::Removal { force: true, backups: false }).await.unwrap();
+    put(&store, CHECKPOINT, NEW_FROM_PULUMI).await;
+    assert_eq!(read(&store).await, Snapshot::default());
+}
