@@ -104,6 +104,13 @@ impl Presenter {
         if let Some(lines) = self.current.as_mut().map(|current| current.observe(event, options)) {
             self.say(lines);
         }
+        let exposed = match (event, &self.current) {
+            (Event::Outputs { urn, new, .. }, Some(current)) if urn.is_root_stack() => {
+                secrets::exposed(&current.pass.config, new)
+            }
+            _ => Vec::new(),
+        };
+        exposed.into_iter().for_each(|warning| self.event(&Event::Diagnostic(warning)));
     }
 
     fn diagnostic(&mut self, diagnostic: &Diagnostic) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use purlin_model::{Config, Event, ResourceState, Value};
+use purlin_model::{Config, Diagnostic, Event, Properties, ResourceState, Value};
 
 use crate::ui::mask;
 
@@ -14,6 +14,30 @@ pub fn learn_config(config: &Config) {
             learn([&Value::from(json).secret()]);
         }
     }
+}
+
+/// A warning for each of a stack's outputs that holds a secret setting with no mark, which the mask would cover up.
+pub fn exposed(config: &Config, outputs: &Properties) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (key, setting) in config.0.iter().filter(|(_, setting)| setting.secret) {
+        let parsed = serde_json::from_str::<serde_json::Value>(&setting.text).ok().map(Value::from);
+        let mut parts = Strings::default();
+        parsed.iter().for_each(|value| parts.collect(value, false));
+        parts.open.insert(setting.text.trim());
+        parts.open.retain(|part| part.len() >= mask::SHORTEST);
+        for (name, value) in outputs.iter() {
+            let mut strings = Strings::default();
+            strings.collect(value, false);
+            if strings.open.iter().any(|text| parts.open.iter().any(|part| text.contains(*part))) {
+                let warning =
+                    Diagnostic::warning(format!("the output `{name}` holds the secret `{key}` in plain text"))
+                        .with_detail("It is not marked secret, so the state and `purlin stack output` do not hide it.")
+                        .with_help("read the setting with `require_secret` (`requireSecret`, `RequireSecret`)");
+                warnings.push(warning);
+            }
+        }
+    }
+    warnings
 }
 
 /// Learns the secrets in one resource's state.

@@ -5,12 +5,14 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{PoisonError, RwLock};
 
+use super::spelling;
+
 /// What stands in for a secret.
 pub const HIDDEN: &str = "[secret]";
 
 /// Shorter secrets are hidden only where they are marked: masking `1` or `true` everywhere would garble the output,
 /// and give the secret away by doing so.
-const SHORTEST: usize = 6;
+pub const SHORTEST: usize = 6;
 
 static KNOWN: RwLock<Secrets> = RwLock::new(Secrets::new());
 
@@ -32,11 +34,14 @@ impl Secrets {
         Self(BTreeMap::new())
     }
 
-    /// Learns the secret, its form inside a JSON string, and each long line, since output is masked line by line.
+    /// Learns the secret, and each long line, since output is masked line by line. It may be quoted twice, as when an
+    /// exception holds a JSON document.
     fn learn(&mut self, secret: &str) {
-        let quoted = serde_json::Value::from(secret).to_string();
+        let whole = BTreeSet::from([secret, secret.trim()]).into_iter().filter(|text| text.len() >= SHORTEST);
+        let quoted = whole.flat_map(spelling::all).flat_map(|once| spelling::all(&once));
         let lines = secret.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST);
-        for form in [secret.trim(), &quoted[1..quoted.len() - 1]].into_iter().chain(lines) {
+        for form in quoted.chain(lines.flat_map(spelling::all)) {
+            let form = form.trim();
             if let Some(start) = form.as_bytes().first_chunk() {
                 self.0.entry(*start).or_default().insert(form.to_owned());
             }
@@ -91,6 +96,25 @@ mod tests {
         let key = "first line of a key\nsecond \"line\" of it";
         assert_eq!(hide(&[key], &serde_json::json!({ "key": key }).to_string()), r#"{"key":"[secret]"}"#);
         assert_eq!(hide(&[key], "got first line of a key"), "got [secret]");
+    }
+
+    #[test]
+    fn hides_a_secret_however_it_is_quoted() {
+        let forms = [
+            r#"Sup3r"sec\\ret-é"#,
+            r#"Sup3r"sec\\ret-\xe9"#,
+            r#"Sup3r"sec\\ret-\xc3\xa9"#,
+            r#"Sup3r\"sec\\ret-\u00e9"#,
+            r#"Sup3r\\"sec\\\\ret-\\u00e9"#,
+            r"it\'s <🔑>\x01",
+            r"it's <\U0001f511>\x01",
+            r"it's <\ud83d\udd11>\u0001",
+            r"it's \u003c🔑\u003e\u0001",
+        ];
+        for form in forms {
+            assert_eq!(hide(&[r#"Sup3r"sec\ret-é"#, "it's <🔑>\u{1}"], form), HIDDEN, "{form}");
+        }
+        assert_eq!(hide(&["é"], r"caf\u00e9"), r"caf\u00e9");
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod diagnostic;
 pub mod mask;
 pub mod prompt;
 mod screen;
+mod spelling;
 mod table;
 pub mod text;
 
