@@ -6,6 +6,8 @@ use purlin_model::Diagnostic;
 const HOSTED: &str = "it belongs to Pulumi Cloud, and purlin keeps state in folders and buckets that you own";
 const POLICY: &str = "purlin does not run policy packs; `purlin explain` lists the rules that it checks";
 const USE_PULUMI: &str = "Pulumi's own CLI can do this on the same project and state";
+const NO_CODE: &str = "purlin generates no code; pass `--generate-code=false`, and the import shows the inputs to give";
+const NO_PACKAGES: &str = "`purlin about` lists no packages; ask the program's package manager";
 const DEBUGGING: &str = "use `--verbose 1` or `--event-log FILE` to see what a run does";
 
 /// A command's path, and what to do instead.
@@ -48,6 +50,14 @@ const COMMANDS: &[(&str, &str)] = &[
     ("watch", "run `purlin up --yes` from a file watcher"),
 ];
 
+/// A flag that is missing from one command, or means something else in others, and what to do instead.
+const COMMAND_FLAGS: &[(&str, &str)] = &[
+    ("about --transitive", NO_PACKAGES),
+    ("about -t", NO_PACKAGES),
+    ("import -o", NO_CODE),
+    ("up --secrets-provider", "give it to `purlin stack init`, or run `purlin stack change-secrets-provider`"),
+];
+
 /// A flag of any command, and what to do instead.
 const FLAGS: &[(&str, &str)] = &[
     ("--attach-debugger", DEBUGGING),
@@ -69,7 +79,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("--oidc-org", HOSTED),
     ("--oidc-token", HOSTED),
     ("--otel-traces", DEBUGGING),
-    ("--out", "purlin generates no code; pass `--generate-code=false`, and the import shows the inputs to give"),
+    ("--out", NO_CODE),
     ("--output", "use `--json`"),
     ("--policy-pack", POLICY),
     ("--policy-pack-config", POLICY),
@@ -92,12 +102,10 @@ pub fn explain(error: &clap::Error, root: &clap::Command, words: &[String]) -> O
         _ => return None,
     };
     let culprit = culprit.to_string();
-    let (kind, table, name) = if culprit.starts_with('-') {
-        ("flag", FLAGS, culprit)
-    } else {
-        ("command", COMMANDS, command_path(root, words, &culprit))
-    };
-    let (_, advice) = table.iter().find(|(known, _)| *known == name)?;
+    let path = command_path(root, words, &culprit);
+    let kind = if culprit.starts_with('-') { "flag" } else { "command" };
+    let in_command = COMMANDS.iter().chain(COMMAND_FLAGS).find(|(known, _)| *known == path);
+    let (name, advice) = in_command.or_else(|| FLAGS.iter().find(|(known, _)| *known == culprit))?;
     Some(Diagnostic::error(format!("purlin does not support Pulumi's `{name}` {kind}")).with_help(*advice))
 }
 
@@ -125,7 +133,7 @@ mod tests {
     #[test]
     fn all_that_is_missing_is_refused_and_documented() {
         let manual = include_str!("../../../docs/compatibility.md");
-        let commands = COMMANDS.iter().map(|(name, _)| (name, name.to_string()));
+        let commands = COMMANDS.iter().chain(COMMAND_FLAGS).map(|(name, _)| (name, name.to_string()));
         for (name, line) in commands.chain(FLAGS.iter().map(|(name, _)| (name, format!("import {name}")))) {
             let words: Vec<String> = line.split(' ').map(str::to_owned).collect();
             let error = Cli::try_parse_from(format!("purlin {line}").split(' ')).err().expect(name);

@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::document::{Document, Node};
 use crate::files::folder_of;
-use crate::{Declaration, Setting, Settings, StackFile, find_document};
+use crate::{ConfigKey, Declaration, Setting, Settings, StackFile, find_document};
 
 const STEM: &str = "Pulumi";
 const KEYS: [&str; 23] = [
@@ -186,14 +186,33 @@ impl Project {
                     let secret = declared.secret || setting.is_secret();
                     config.0.insert(declared.key.to_string(), ConfigValue { text: value.config_text(), secret });
                 }
-                Err(kind) => problems.push(
-                    Diagnostic::error(format!("`{}` must be {kind}", declared.key.short(&self.name)))
-                        .with_help(format!("its type is declared at {}", self.in_project_file(declared)))
-                        .at(setting.position.clone()),
-                ),
+                Err(kind) => problems.push(self.wrong_type(declared, kind).at(setting.position.clone())),
             }
         }
         Diagnostic::fail_on(problems).map(|()| config)
+    }
+
+    /// Whether `key` may be given a value in plain text.
+    pub fn check_not_secret(&self, stack: &str, key: &ConfigKey) -> Result<()> {
+        let secret = self.declarations.iter().filter(|declared| declared.key == *key && declared.secret);
+        Diagnostic::fail_on(secret.map(|declared| {
+            Diagnostic::error(format!("`{}` is a secret, so it cannot be set in plain text", key.short(&self.name)))
+                .with_help(format!("run `{}`", self.set_command(stack, declared)))
+                .at(declared.position.clone())
+        }))
+    }
+
+    /// Whether `value` has the type that is declared for `key`, if one is.
+    pub fn check_type(&self, key: &ConfigKey, value: &Node) -> Result<()> {
+        Diagnostic::fail_on(self.declarations.iter().filter(|declared| declared.key == *key).filter_map(|declared| {
+            let kind = declared.kind.as_ref().filter(|kind| kind.conform(value).is_none())?;
+            Some(self.wrong_type(declared, kind))
+        }))
+    }
+
+    fn wrong_type(&self, declared: &Declaration, kind: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::error(format!("`{}` must be {kind}", declared.key.short(&self.name)))
+            .with_help(format!("its type is declared at {}", self.in_project_file(declared)))
     }
 
     fn not_set(&self, stack: &str, declared: &Declaration, settings: &Settings) -> Diagnostic {

@@ -183,19 +183,27 @@ fn conclude(verdict: Verdict, record: Option<Record>) -> Result<Record> {
     }
 }
 
-/// The stack's config file, after the settings of `--config` have been saved in it.
+/// The stack's config file, after the settings of `--config` have been saved in it: all of them, or none.
 fn file_with_flags(stack: &Stack, project: &Project, args: &RunArgs) -> Result<StackFile> {
     let mut file = stack.file()?;
     if let Some(path) = args.config_file.as_ref().filter(|_| !file.path().exists()) {
         return Err(Diagnostic::error(format!("the config file {} does not exist", path.display())).into());
     }
+    let mut changes = Vec::new();
     for setting in &args.config {
         let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
         let (path, value) = match args.config_path {
             true => (ConfigPath::parse(key, &project.name)?, Node::unquoted(value)),
             false => (ConfigKey::parse(key, &project.name)?.into(), Node::string(value)),
         };
-        file.edit(|edit| edit.set(&path, value))?;
+        project.check_not_secret(stack.name(), &path.key)?;
+        if !args.skip_config_validation && !path.is_nested() {
+            project.check_type(&path.key, &value)?;
+        }
+        changes.push((path, value));
+    }
+    if !changes.is_empty() {
+        file.edit(|edit| changes.into_iter().try_for_each(|(path, value)| edit.set(&path, value)))?;
     }
     Ok(file)
 }
@@ -250,7 +258,7 @@ fn run_info(request: &Request, project: &Project, stack: &Stack, config: Config)
 
 /// The engine's options: those from flags, and those from the project and the stack's config.
 fn options(request: &Request, project: &Project, info: &RunInfo) -> Result<Options> {
-    const KNOWN: [&str; 3] = ["purlin:ignoreRules", "purlin:providers", "purlin:sandboxAllow"];
+    const KNOWN: [&str; 4] = ["purlin:awsCreateTags", "purlin:ignoreRules", "purlin:providers", "purlin:sandboxAllow"];
     let unknown = info.config.0.keys().filter(|key| key.starts_with("purlin:") && !KNOWN.contains(&key.as_str()));
     Diagnostic::fail_on(unknown.map(|key| {
         Diagnostic::error(format!("purlin has no setting `{key}`")).with_help(format!("it has {}", KNOWN.join(", ")))

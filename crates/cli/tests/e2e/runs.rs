@@ -182,3 +182,44 @@ fn the_second_ctrl_c_stops_at_once_and_the_step_stays_on_record() {
     assert_eq!(update.wait().status.code(), Some(130));
     lab.ok("stack export -s sandbox").says("creating").says("::slow");
 }
+
+#[test]
+fn a_secret_setting_that_lost_its_mark_is_hidden_when_quoted_and_reported_when_exported() {
+    let lab = Lab::python_program(
+        "import json, pulumi
+config = pulumi.Config()
+pw = config.require('pw')
+print(repr(pw), json.dumps(pw))
+pulumi.log.warn(repr(ValueError(json.dumps(pw))))
+pulumi.export('open', {'urls': ['db://' + pw]})
+pulumi.export('closed', config.require_secret('pw'))",
+    );
+    lab.ok("stack init dev");
+    lab.ok(["config", "set", "--secret", "pw", r#"Sup3r"sec\ret-é"#]);
+    let up = lab.ok("up --yes --event-log events.json");
+    up.says_once("the output `open` holds the secret `demo:pw`").says("require_secret");
+    up.never_says("`closed`").never_says("Sup3r");
+    assert!(!lab.read("events.json").contains("Sup3r"));
+}
+
+#[test]
+fn config_flags_that_are_refused_change_nothing() {
+    let lab = Lab::new();
+    lab.write("Pulumi.yaml", "name: demo\nruntime: yaml\nconfig:\n  pw: {type: string, secret: true}\n  count: {type: integer, default: 1}\n");
+    lab.ok("stack init dev");
+    lab.ok("config set --secret pw canary-1");
+    let before = lab.read("Pulumi.dev.yaml");
+    lab.fails("up -y -c count=2 -c pw=plainnew").says("`pw` is a secret").never_says("plainnew");
+    lab.fails("up -y -c other=2 -c count=many").says("`count` must be");
+    assert_eq!(lab.read("Pulumi.dev.yaml"), before);
+}
+
+#[test]
+fn a_missing_organization_or_checkpoint_is_explained() {
+    let lab = shop();
+    lab.ok("stack init dev --sandbox");
+    lab.ok("stack ls -o organization").says("dev");
+    lab.fails("stack ls -o x").says("there is no organization 'x'");
+    files_under(&lab.pulumi_home().join("stacks")).iter().for_each(|file| std::fs::remove_file(file).unwrap());
+    lab.fails("preview -s dev").says("no stack named 'dev' found").says("a backup of it exists");
+}

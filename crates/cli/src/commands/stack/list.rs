@@ -49,6 +49,10 @@ struct Facts {
 }
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result {
+    if let Some(name) = args.organization.as_deref().filter(|name| *name != ORGANIZATION) {
+        let help = format!("leave out `--organization` (`-o`): self-managed state has only '{ORGANIZATION}'");
+        return Err(Diagnostic::error(format!("there is no organization '{name}'")).with_help(help).into());
+    }
     let project = match &args.project {
         None if !args.all => Some(workspace.require_project()?.name),
         project => project.clone(),
@@ -59,7 +63,6 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result {
         local.retain(|summary| summary.state.as_ref().is_ok_and(|facts| facts.sandbox));
         summaries.extend(local);
     }
-    summaries.retain(|_| args.organization.as_deref().is_none_or(|name| name == ORGANIZATION));
     for mut problem in summaries.iter().filter_map(|summary| summary.state.as_ref().err()).cloned() {
         problem.severity = Severity::Warning;
         ui::diagnostic(&problem);
