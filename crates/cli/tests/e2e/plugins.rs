@@ -26,7 +26,7 @@ pub(crate) fn write_python_executable(lab: &Lab, file: &str, script: &Path) {
 
 /// A Python project with a stack, whose `File` is the `files` plugin's. The plugin is in `bin`, and not installed.
 fn with_plugin(program: &str) -> Lab {
-    let lab = with_files(program).env("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true");
+    let lab = with_files(program);
     lab.write("disk.py", FILE);
     write_python_executable(&lab, "bin/pulumi-resource-files", &repository("crates/cli/tests/e2e/plugins/files"));
     lab

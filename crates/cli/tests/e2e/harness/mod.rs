@@ -151,6 +151,7 @@ impl Lab {
         lab.set_env("USER", "tester");
         lab.set_env("LANG", "C.UTF-8");
         lab.set_env("PULUMI_CONFIG_PASSPHRASE", PASSPHRASE);
+        lab.set_env("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true");
         lab.set_env("AWS_EC2_METADATA_DISABLED", "true");
         lab
     }
