@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# buildah, and a registry for it to push to. The registry is Debian's, unpacked and not installed.
+# For the full tier: buildah, and a registry for it to push to. The registry is Debian's, unpacked and not installed.
 set -euo pipefail
+[[ "${PURLIN_TEST_TIER:-default}" == full ]] || exit 0
 
 home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/images"
 packages=(buildah=1.43.0 netavark=1.17.2)

@@ -48,59 +48,59 @@ fn write_context(lab: &Lab) {
     lab.write("app/.dockerignore", "*.log\n");
 }
 
-#[test]
-fn an_image_is_pushed_and_built_again_only_when_its_context_changes() {
-    let mut lab = program(
+mod full {
+    use super::*;
+
+    /// No Docker engine runs in the tests, so a script stands in for its client.
+    #[test]
+    fn an_image_is_pushed_and_built_again_only_when_its_context_changes() {
+        let mut lab = program(
         "import os
 pushed = awsx.ecr.Image('app', repository_url=os.environ['REGISTRY'] + '/app', registry_id='123456789012', context='app', image_tag='latest')
 pulumi.export('uri', pushed.image_uri)",
     );
-    let (_registry, address) = start_registry(&lab);
-    let storage = lab.root().join("storage").display().to_string();
-    lab.write("../home/.config/containers/policy.json", r#"{"default": [{"type": "insecureAcceptAnything"}]}"#);
-    lab.set_env("CONTAINERS_HELPER_BINARY_DIR", tool("images/env/lib/podman"));
-    lab.set_env("BUILDAH_ISOLATION", "chroot");
-    lab.set_env("REGISTRY", &address);
-    let buildah = format!(
-        "exec {} --storage-driver vfs --root {storage} --runroot {storage}/run \"$@\"",
-        tool("images/env/bin/buildah").display()
-    );
-    stand_in(&mut lab, "buildah", &buildah);
-    write_context(&lab);
+        let (_registry, address) = start_registry(&lab);
+        let storage = lab.root().join("storage").display().to_string();
+        lab.write("../home/.config/containers/policy.json", r#"{"default": [{"type": "insecureAcceptAnything"}]}"#);
+        lab.set_env("CONTAINERS_HELPER_BINARY_DIR", tool("images/env/lib/podman"));
+        lab.set_env("BUILDAH_ISOLATION", "chroot");
+        lab.set_env("REGISTRY", &address);
+        let buildah = format!(
+            "exec {} --storage-driver vfs --root {storage} --runroot {storage}/run \"$@\"",
+            tool("images/env/bin/buildah").display()
+        );
+        stand_in(&mut lab, "buildah", &buildah);
+        write_context(&lab);
 
-    // The greeting that the registry's copy of the exported image holds.
-    let greeting = || {
-        let digest =
-            outputs(&lab)["uri"].as_str().unwrap().strip_prefix(&format!("{address}/app@")).unwrap().to_owned();
-        let script = format!(
+        // The greeting that the registry's copy of the exported image holds.
+        let greeting = || {
+            let digest =
+                outputs(&lab)["uri"].as_str().unwrap().strip_prefix(&format!("{address}/app@")).unwrap().to_owned();
+            let script = format!(
             "import io, requests, tarfile
 get = lambda path: requests.get('http://{address}/v2/app/' + path, auth=('AWS', '{PASSWORD}'), headers={{'Accept': 'application/vnd.oci.image.manifest.v1+json'}})
 layer = get('blobs/' + get('manifests/{digest}').json()['layers'][0]['digest']).content
 print(json.dumps(tarfile.open(fileobj=io.BytesIO(layer)).extractfile('greeting').read().decode()))"
         );
-        boto(&lab, &script)
-    };
-    lab.ok("up --sandbox --yes");
-    assert_eq!((greeting(), calls(&lab, "build").len()), (json!("hello"), 1));
-    assert_eq!(lab.files_containing(PASSWORD), [""; 0].map(std::path::PathBuf::from));
+            boto(&lab, &script)
+        };
+        lab.ok("up --sandbox --yes");
+        assert_eq!((greeting(), calls(&lab, "build").len()), (json!("hello"), 1));
+        assert_eq!(lab.files_containing(PASSWORD), [""; 0].map(std::path::PathBuf::from));
 
-    lab.write("app/debug.log", "ignored");
-    lab.ok("up --sandbox --yes --skip-preview --expect-no-changes");
-    assert_eq!(calls(&lab, "build").len(), 1);
+        lab.write("app/debug.log", "ignored");
+        lab.ok("up --sandbox --yes --skip-preview --expect-no-changes");
+        assert_eq!(calls(&lab, "build").len(), 1);
 
-    lab.write("app/greeting", "goodbye");
-    lab.ok("up --sandbox --yes --skip-preview").says("1 updated");
-    assert_eq!((greeting(), calls(&lab, "build").len()), (json!("goodbye"), 2));
+        lab.write("app/greeting", "goodbye");
+        lab.ok("up --sandbox --yes --skip-preview").says("1 updated");
+        assert_eq!((greeting(), calls(&lab, "build").len()), (json!("goodbye"), 2));
 
-    lab.write("app/Dockerfile", "FROM scratch\nCOPY missing /\n");
-    lab.fails("up --sandbox --yes --skip-preview").says("`buildah build` exited").says("missing");
-    assert_eq!(greeting(), "goodbye");
-}
+        lab.write("app/Dockerfile", "FROM scratch\nCOPY missing /\n");
+        lab.fails("up --sandbox --yes --skip-preview").says("`buildah build` exited").says("missing");
+        assert_eq!(greeting(), "goodbye");
+    }
 
-mod full {
-    use super::*;
-
-    /// No Docker engine runs in the tests, so a script stands in for its client.
     #[test]
     fn docker_gets_secrets_off_its_command_line_and_a_sandbox_pushes_only_to_loopback() {
         let mut lab = program(
