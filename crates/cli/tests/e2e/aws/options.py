@@ -20,7 +20,10 @@ awsx.ec2.Vpc(
 
 awsx.lb.ApplicationLoadBalancer(
     "edge",
-    listeners=[{"port": 443}, {"protocol": "HTTP"}],
+    listeners=[
+        {"port": 443, "certificate_arn": "arn:aws:acm:us-east-1:123456789012:certificate/web"},
+        {"protocol": "HTTP"},
+    ],
     default_security_group={"security_group_id": "sg-1"},
 )
 
