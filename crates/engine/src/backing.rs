@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use purlin_model::{
-    Autonaming, ChangeKind, CheckRequest, Diff, Mode, Package, Properties, Provider, ResourceKind, ResourceState,
-    Result, StepContext, UpdateRequest, Value,
+    Autonaming, ChangeKind, CheckRequest, Diff, Mode, Package, Properties, PropertyChange, PropertyPath, Provider,
+    ResourceKind, ResourceState, Result, StepContext, UpdateRequest, Value,
 };
 
 use crate::default_provider;
@@ -17,7 +17,7 @@ pub(crate) enum Backing {
     /// The resource is a provider, and its inputs are this package's config.
     Config(Arc<dyn Package>),
     Cloud(Arc<dyn Provider>),
-    /// The provider's config is unknown, so it cannot be asked.
+    /// The provider's config is unknown, so it cannot be asked, and an update is assumed.
     Unconfigured,
 }
 
@@ -71,6 +71,9 @@ impl Backing {
                 // The old inputs were checked and the new ones are not, so defaults would look removed.
                 let mut diff = Diff::of_inputs(&old.inputs, &new.inputs);
                 diff.changes.retain(|change| change.kind != ChangeKind::Delete);
+                let assumed =
+                    PropertyChange { path: PropertyPath::default(), kind: ChangeKind::Update, replaces: false };
+                diff.changes.extend(diff.changes.is_empty().then_some(assumed));
                 Ok(diff)
             }
             Self::Config(package) => {

@@ -137,6 +137,8 @@ File('c', 'three', 'notes:index:File', package)";
     lab.write("disk/x-a", "edited");
     lab.ok("up --yes --skip-preview --refresh");
     assert_eq!(lab.read("disk/x-a"), "ONE");
+    lab.write("disk/x-a", "unhealthy");
+    lab.ok("refresh --yes --skip-preview").says("warning").says("the file is unhealthy").says("1 drifted");
     lab.ok("stack export").never_says("hunter2");
     lab.ok("destroy --yes --skip-preview");
     assert_eq!(disk(&lab), [""; 0]);

@@ -67,7 +67,7 @@ fn a_provider_with_unknown_config_is_asked_nothing() {
 }
 
 #[test]
-fn what_an_unknown_provider_serves_is_in_doubt() {
+fn what_an_unknown_provider_serves_is_assumed_to_change() {
     let program = |zone: i32| {
         [
             resource("base").set("zone", zone),
@@ -76,7 +76,7 @@ fn what_an_unknown_provider_serves_is_in_doubt() {
         ]
     };
     let report = Stack::with(program(1)).preview(program(2)).succeeded();
-    assert_eq!(report.step(Op::Same, "a").doubt, Some(Doubt::ProviderUnknown));
+    assert_eq!(report.step(Op::Update, "a").doubt, Some(Doubt::ProviderUnknown));
 }
 
 #[test]

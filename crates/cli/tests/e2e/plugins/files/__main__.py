@@ -5,8 +5,10 @@ import os
 import sys
 from pathlib import Path
 
+import grpc
 from pulumi.provider.experimental import provider, server
 from pulumi.provider.experimental.property_value import PropertyValue
+from pulumi.runtime.proto import provider_pb2, status_pb2
 
 
 class Files(provider.Provider):
@@ -59,4 +61,18 @@ class Files(provider.Provider):
         return provider.InvokeResponse({"text": PropertyValue(request.args["text"].value.upper())})
 
 
+async def read_or_report_unhealthy(servicer, request, context, read=server.ProviderServicer.Read):
+    """The SDK has no way to return an object together with an error."""
+    answer = await read(servicer, request, context)
+    if answer.properties["text"] != "unhealthy":
+        return answer
+    status = status_pb2.Status(code=grpc.StatusCode.UNKNOWN.value[0], message="the file is unhealthy")
+    found = provider_pb2.ErrorResourceInitFailed(id=answer.id, properties=answer.properties, inputs=answer.inputs)
+    status.details.add().Pack(found)
+    await context.abort(
+        grpc.StatusCode.UNKNOWN, status.message, (("grpc-status-details-bin", status.SerializeToString()),)
+    )
+
+
+server.ProviderServicer.Read = read_or_report_unhealthy
 server.main(sys.argv[1:], "1.2.3", Files())
