@@ -172,7 +172,8 @@ impl Book {
         let as_provider = entry.state.as_provider_ref();
         self.referrers(&entry.state.urn).any(|user| {
             let are_current = entry.state.status != Status::Condemned && user.state.status != Status::Condemned;
-            only_one || are_current || (as_provider.is_some() && user.state.provider == as_provider)
+            let names_urn = user.state.references().any(|urn| *urn == entry.state.urn);
+            only_one || (are_current && names_urn) || (as_provider.is_some() && user.state.provider == as_provider)
         })
     }
 

@@ -105,3 +105,12 @@ fn an_object_is_not_deleted_from_around_one_that_stays() {
     stack.up([resource("outer").fixed(), inner().with(|options| options.retain_on_delete = Some(true))]).succeeded();
     assert!(stack.destroy().succeeded().said(Severity::Warning)[0].contains("despite `retainOnDelete`"));
 }
+
+#[test]
+fn a_destroy_leaves_no_provider_behind_a_half_done_replacement() {
+    let mut stack =
+        Stack::with([provider("p", "east"), resource("outer").served_by("p"), resource("inner").deleted_with("outer")]);
+    stack.up(script([provider("p", "west")]).throwing()).failed("threw");
+    stack.destroy().did(&["delete outer"]);
+    assert_eq!(stack.state(), Snapshot::default());
+}
