@@ -241,7 +241,7 @@ mod tests {
     #[test]
     fn an_impossible_layout_is_explained() {
         for (strategy, specs, expected) in [
-            ("Auto", json!([{"type": "Public", "cidrMask": 16}]), "does not fit"),
+            ("Auto", json!([{"type": "Public", "cidrMask": 16}]), "10.0.0.0/16 and 10.0.0.0/16 overlap"),
             ("Auto", json!([{"type": "Public", "cidrMask": 0}]), "does not fit"),
             ("Auto", json!([{"type": "Public", "cidrMask": 17}, {"type": "Private"}]), "overlap"),
             ("Exact", json!([{"type": "Public", "cidrMask": 18}]), "leaves 32768 addresses"),
