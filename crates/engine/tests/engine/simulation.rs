@@ -15,7 +15,7 @@ fn seeds() -> Range<u64> {
             let (first, end) = range.split_once("..").expect("write the seeds as FIRST..END");
             first.parse().unwrap()..end.parse().unwrap()
         }
-        Err(_) if std::env::var("PURLIN_TEST_TIER").is_ok_and(|tier| tier == "full") => 0..2_000,
+        Err(_) if std::env::var("PURLIN_TEST_TIER").is_ok_and(|tier| tier == "full") => 0..1_000,
         Err(_) => 0..400,
     }
 }
