@@ -191,6 +191,7 @@ async fn reread(run: &Run, id: OperationId, operation: &PendingOperation) -> Res
 fn allow_for(book: &Book, found: &mut ResourceState, intended: &ResourceState) {
     secrets::carry_marks(&intended.inputs, &mut found.inputs);
     secrets::carry_marks(&intended.inputs, &mut found.outputs);
+    secrets::mark_written(found);
     found.deleted_with.take_if(|target| intended.deleted_with.as_ref() != Some(target));
     if found.status == Status::Live && book.closes_cycle(intended).is_none() {
         let gained =

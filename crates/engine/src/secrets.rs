@@ -1,6 +1,35 @@
 //! Keeping outputs secret where a provider could not know that they are.
 
-use purlin_model::{Properties, ResourceState, Value};
+use purlin_model::{PRIVATE_STATE_KEY, Properties, ResourceState, Value};
+
+/// A shorter secret may be in an output by chance.
+const SHORTEST_COPY: usize = 8;
+
+/// Marks the outputs of a create or an update: those that the program names, and those that repeat a secret input.
+pub(crate) fn mark_written(state: &mut ResourceState) {
+    mark_additional(state);
+    let mut secrets = Vec::new();
+    for input in state.inputs.values() {
+        input.walk(&mut |part| {
+            secrets.extend(part.as_str().filter(|text| part.is_secret() && text.len() >= SHORTEST_COPY))
+        });
+    }
+    if !secrets.is_empty() {
+        let public = state.outputs.iter_mut().filter(|(key, _)| *key != PRIVATE_STATE_KEY);
+        public.for_each(|(_, output)| mark_copies(output, &secrets));
+    }
+}
+
+fn mark_copies(value: &mut Value, secrets: &[&str]) {
+    match value {
+        Value::String(text) if secrets.iter().any(|secret| text.contains(secret)) => {
+            *value = std::mem::take(value).secret()
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mark_copies(item, secrets)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mark_copies(field, secrets)),
+        _ => {}
+    }
+}
 
 /// Applies `additionalSecretOutputs`.
 pub(crate) fn mark_additional(state: &mut ResourceState) {

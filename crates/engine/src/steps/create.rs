@@ -120,7 +120,7 @@ pub(crate) fn record_object(goal: &ResourceState, object: Created, init_errors: 
 pub(super) fn born(mut state: ResourceState) -> Arc<ResourceState> {
     let now = Some(Timestamp::now());
     (state.created, state.modified) = (now, now);
-    secrets::mark_additional(&mut state);
+    secrets::mark_written(&mut state);
     Arc::new(state)
 }
 

@@ -69,7 +69,9 @@ impl Update<'_> {
 
     fn result(&self, outputs: Properties, init_errors: Vec<String>) -> Arc<ResourceState> {
         let modified = Some(Timestamp::now());
-        Arc::new(ResourceState { init_errors, modified, ..successor(&self.old, &self.goal, outputs) })
+        let mut state = ResourceState { init_errors, modified, ..successor(&self.old, &self.goal, outputs) };
+        secrets::mark_written(&mut state);
+        Arc::new(state)
     }
 
     async fn in_cloud(&self, provider: &dyn Provider) -> Result<Arc<ResourceState>> {

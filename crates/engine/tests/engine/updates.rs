@@ -77,6 +77,16 @@ fn a_value_that_only_becomes_secret_is_no_change_and_leaves_the_files() {
 }
 
 #[test]
+fn an_output_that_repeats_a_secret_input_is_secret() {
+    let declared = resource("a").set("key", Value::from("hunter22").secret()).set("url", "db://me:hunter22@host");
+    let mut stack = Stack::new();
+    for size in [1, 2] {
+        stack.up([declared.clone().set("size", size)]).succeeded();
+        assert!(stack.entry("a").outputs["url"].is_secret() && !stack.entry("a").outputs["address"].is_secret());
+    }
+}
+
+#[test]
 fn additional_secret_outputs_hold_through_a_refresh_and_leave_out_the_id() {
     let mut stack = Stack::new();
     let declared =
