@@ -12,6 +12,7 @@ mod decide;
 mod default_provider;
 mod dependents;
 mod deployment;
+mod doubt;
 mod functions;
 mod ignore;
 mod import;

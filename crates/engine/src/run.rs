@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
-use purlin_model::{Diagnostic, Durable, Events, Mode, OperationId, Result, RunInfo, Severity, StepContext, Urn};
+use purlin_model::{
+    Diagnostic, Durable, Events, Mode, OperationId, ResourceState, Result, RunInfo, Severity, StepContext, Urn,
+};
 use purlin_preflight::Preflight;
 use tokio::sync::{RwLock, Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
@@ -28,6 +31,8 @@ pub(crate) struct Run {
     pub providers: Providers,
     pub roster: Mutex<Roster>,
     pub preflight: Mutex<Preflight>,
+    /// The resources that a preview started from. An update has no use for them.
+    pub before_preview: Vec<Arc<ResourceState>>,
     pub callbacks: Mutex<Callbacks>,
     pub lifetime: Lifetime,
     /// The registrations in flight.
@@ -51,6 +56,7 @@ impl Run {
             providers: Providers::new(packages, stacks),
             roster: Mutex::new(Roster::new(&base)),
             preflight: Mutex::new(Preflight::new(options.ignored_rules.clone())),
+            before_preview: if info.mode == Mode::Preview { base.resources.clone() } else { Vec::new() },
             callbacks: Mutex::default(),
             lifetime: Lifetime::default(),
             tasks: TaskTracker::new(),

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use purlin_model::{Diagnostic, Doubt, OperationKind, ResourceState, Result, Status, Urn};
+use purlin_model::{Diagnostic, OperationKind, ResourceState, Result, Status, Urn};
 
 use crate::book::{Entry, needs};
+use crate::doubt::Doubts;
 use crate::recovery;
 use crate::roster::{Ending, Roster};
 use crate::run::Run;
@@ -38,9 +39,11 @@ pub(crate) async fn sweep(run: &Run, extent: Extent) -> Result<()> {
             spare_protected: run.options.exclude_protected,
         };
         let places = plan.deletions(&unsettled)?;
+        let can_doubt = run.is_preview() && extent == Extent::Undeclared && !places.is_empty();
+        let mut doubts = can_doubt.then(|| Doubts::new(&run.before_preview, &entries, &roster));
         let doomed = places.into_iter().map(|place| &entries[place]);
         doomed
-            .map(|entry| Doomed::for_good(entry.clone(), run.is_preview().then(|| plan.doubt(&entry.state)).flatten()))
+            .map(|entry| Doomed::for_good(entry.clone(), doubts.as_mut().and_then(|all| all.about(&entry.state))))
             .collect()
     };
     teardown::teardown(run, doomed).await?;
@@ -141,15 +144,6 @@ impl Plan<'_> {
         };
         let help = format!("lift the protection with `purlin state unprotect URN`, {alternative}");
         Some(Diagnostic::error(message).with_detail(urns.join("\n")).with_help(help))
-    }
-
-    /// A program can declare a resource in a callback on another's output, which a preview does not run if that output
-    /// is unknown.
-    fn doubt(&self, state: &ResourceState) -> Option<Doubt> {
-        let is_unknown =
-            |urn: &&Urn| !urn.is_root_stack() && self.roster.ending(urn).is_some_and(Ending::changes_outputs);
-        let unknown = state.references().find(is_unknown).filter(|_| state.status == Status::Live);
-        unknown.filter(|_| self.extent == Extent::Undeclared).map(|urn| Doubt::Undeclared { unknown: urn.clone() })
     }
 }
 

@@ -95,6 +95,25 @@ fn a_preview_doubts_the_delete_of_what_hung_on_an_unknown() {
 }
 
 #[test]
+fn a_preview_doubts_the_delete_of_what_took_an_unknown_as_a_plain_value_and_of_its_dependents() {
+    let source = |zone: i32| resource("a").fixed().set("zone", zone).set("tier", "standard-2").delete_first();
+    let mut stack = Stack::with([
+        source(1),
+        resource("inner").set("link", "home/a"),
+        resource("innermost").after("inner"),
+        resource("alike").set("tier", "standard-2"),
+    ]);
+    let report = stack.preview([source(2)]).succeeded();
+    for name in ["inner", "innermost"] {
+        assert_eq!(report.step(Op::Delete, name).doubt, Some(Doubt::Undeclared { unknown: urn("a") }), "{name}");
+    }
+    assert_eq!(report.step(Op::Delete, "alike").doubt, None);
+
+    let with_its_id_known = stack.preview([source(1).set("size", 2)]).succeeded();
+    assert_eq!(with_its_id_known.step(Op::Delete, "inner").doubt, None);
+}
+
+#[test]
 fn an_object_is_not_deleted_from_around_one_that_stays() {
     let inner = || resource("inner").set("name", "OUTER/inner");
     let mut stack = Stack::with([resource("outer").fixed(), inner(), resource("outermost").fixed()]);
