@@ -42,6 +42,7 @@ pub struct RetryPolicy {
     /// Attempts in all, while failures are lost replies and server errors.
     pub attempts: u32,
     /// How long to keep trying while Azure throttles or is busy with the same object. Zero reports those at once.
+    /// A server error that asks for a longer pause than this is not waited out either.
     pub patience: Duration,
     /// The pauses between attempts, where Azure names none.
     pub backoff: Backoff,

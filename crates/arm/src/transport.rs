@@ -1,10 +1,11 @@
 //! HTTP with retries, shared by ARM, blob storage and the logins.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
@@ -149,11 +150,12 @@ impl Transport {
                 outcome = Outcome::Unknown;
             }
             let pause = error.retry_after().unwrap_or_default().max(policy.backoff.pause(pauses));
+            let may_repeat = faults + 1 < policy.attempts
+                && pause <= policy.patience.max(policy.backoff.longest)
+                && (exchange.idempotent || outcome == Outcome::Rejected);
             let reason = match Trouble::of(&error) {
                 Trouble::Busy(reason) if started.elapsed() + pause <= policy.patience => reason,
-                Trouble::Fault(reason)
-                    if faults + 1 < policy.attempts && (exchange.idempotent || outcome == Outcome::Rejected) =>
-                {
+                Trouble::Fault(reason) if may_repeat => {
                     faults += 1;
                     reason
                 }
@@ -178,8 +180,7 @@ impl Transport {
     }
 
     fn with_resume<T>(&self, method: &Method, access: impl FnOnce(&mut Option<Instant>) -> T) -> T {
-        let mut resume = self.shared.resume.lock().unwrap_or_else(PoisonError::into_inner);
-        access(&mut resume[usize::from(!method.is_safe())])
+        access(&mut self.shared.resume.lock()[usize::from(!method.is_safe())])
     }
 
     async fn attempt(&self, request: RequestBuilder, exchange: &Exchange<'_>) -> Result<Reply, Error> {

@@ -18,7 +18,7 @@ pub use model::{Blob, BlobKind, BlobUpload, StaticWebsite};
 
 use crate::path::ESCAPED;
 use crate::transport::{Exchange, Reply, Transport, secure_url};
-use crate::{Error, Options};
+use crate::{Error, Options, Outcome};
 
 /// The largest block that one append may carry.
 const APPEND_LIMIT: usize = 4 << 20;
@@ -108,7 +108,8 @@ impl BlobClient {
             }
             BlobKind::Append => {
                 self.send(call).await?;
-                self.append(&url, &upload.content).await
+                // The blob exists from here on, whatever becomes of its content.
+                self.append(&url, &upload.content).await.map_err(|error| error.with_outcome(Outcome::Unknown))
             }
         }
     }
@@ -133,6 +134,38 @@ impl BlobClient {
     ) -> Result<(), Error> {
         let call = Call::new(Method::PUT, self.url(container, name)?).query(&[("comp", "metadata")]);
         self.send(call.metadata(metadata)).await.map(drop)
+    }
+
+    /// Changes a blob's content type and digest, where they are given. Its content and its other headers stay.
+    pub async fn set_content_headers(
+        &self,
+        container: &str,
+        name: &str,
+        content_type: Option<&str>,
+        content_md5: Option<&str>,
+    ) -> Result<(), Error> {
+        // The service clears each of these that a request leaves out.
+        let headers = [
+            ("content-type", content_type),
+            ("content-md5", content_md5),
+            ("content-encoding", None),
+            ("content-language", None),
+            ("content-disposition", None),
+            ("cache-control", None),
+        ];
+        let url = self.url(container, name)?;
+        let present = self.send(Call::new(Method::HEAD, url.clone())).await?;
+        let call = Call::new(Method::PUT, url).query(&[("comp", "properties")]);
+        let call = headers.into_iter().fold(call, |call, (header, given)| {
+            call.header(&format!("x-ms-blob-{header}"), given.or(present.header(header)))
+        });
+        self.send(call).await.map(drop)
+    }
+
+    /// Moves a block blob to an access tier, such as `Cool`.
+    pub async fn set_tier(&self, container: &str, name: &str, tier: &str) -> Result<(), Error> {
+        let call = Call::new(Method::PUT, self.url(container, name)?).query(&[("comp", "tier")]);
+        self.send(call.header("x-ms-access-tier", Some(tier))).await.map(drop)
     }
 
     /// A blob's properties, if it exists.

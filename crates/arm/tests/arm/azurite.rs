@@ -59,6 +59,13 @@ async fn every_call_is_accepted_and_read_back() {
     assert_eq!(listed.iter().map(|blob| blob.name.as_str()).collect::<Vec<_>>(), ["a/log", "a/é + b&c.txt"]);
     assert!(listed[0].is_unleased() && listed[0].metadata["set"] == "b");
 
+    let (name, digest) = (&listed[1].name, &listed[1].content_md5);
+    blobs.set_content_headers("files", name, Some("text/csv"), None).await.unwrap();
+    blobs.set_tier("files", name, "Cool").await.unwrap();
+    let found = blobs.properties("files", name).await.unwrap().unwrap();
+    assert_eq!((found.content_type.as_deref(), found.access_tier.as_deref()), (Some("text/csv"), Some("Cool")));
+    assert_eq!((found.size, &found.content_md5), (Some(512), digest));
+
     assert_eq!(blobs.delete("files", "a/log", Some("0x1")).await.unwrap_err().status(), Some(412));
     blobs.delete("files", "a/log", listed[0].etag.as_deref()).await.unwrap();
     assert_eq!(blobs.properties("files", "a/log").await.unwrap(), None);

@@ -1,3 +1,4 @@
+use purlin_arm::Outcome;
 use purlin_arm::blob::{BlobAuth, BlobClient, BlobKind, BlobUpload, StaticWebsite};
 
 use crate::mock::{Answer, Mock, quick};
@@ -63,6 +64,23 @@ async fn a_blob_is_written_read_and_deleted_with_a_storage_token() {
     assert_eq!(seen[2].header("if-match"), "0x1");
     assert!(blobs.delete("$web", "", None).await.is_err() && mock.calls().len() == 4);
     assert!(client.blobs("https://elsewhere.invalid", auth()).is_err());
+}
+
+#[tokio::test]
+async fn an_append_blob_whose_content_is_refused_still_exists() {
+    let mock = Mock::start([Answer::text(201, ""), Answer::text(403, "")]).await;
+    let upload = BlobUpload { kind: BlobKind::Append, content: "line".into(), ..BlobUpload::default() };
+    assert_eq!(with_key(&mock).put("c", "log", upload).await.unwrap_err().outcome(), Outcome::Unknown);
+}
+
+#[tokio::test]
+async fn a_new_content_type_keeps_the_other_headers() {
+    let present = Answer::text(200, "").header("content-type", "a/old").header("cache-control", "no-store");
+    let mock = Mock::start([present, Answer::text(200, "")]).await;
+    with_key(&mock).set_content_headers("c", "b", Some("a/new"), None).await.unwrap();
+    let sent =
+        ["content-type", "cache-control"].map(|name| mock.seen()[1].header(&format!("x-ms-blob-{name}")).to_owned());
+    assert_eq!(sent, ["a/new", "no-store"]);
 }
 
 #[tokio::test]

@@ -65,6 +65,12 @@ async fn without_retries_the_caller_learns_when_to_try_again() {
 }
 
 #[tokio::test]
+async fn a_server_error_that_asks_for_hours_is_reported_at_once() {
+    let unavailable = Answer::error(503, "Maintenance").header("retry-after", "36000");
+    assert_eq!(outcome(put(), vec![unavailable]).await, (Outcome::Unknown, 1));
+}
+
+#[tokio::test]
 async fn the_gate_sees_retries_and_polls_but_not_logins() {
     struct Counter(AtomicUsize);
     impl Gate for Counter {

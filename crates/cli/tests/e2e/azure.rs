@@ -1,10 +1,10 @@
 //! Programs that deploy to Azure.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod cluster;
 mod containers;
 mod settings;
 mod site;
+mod updates;
 
 use purlin_sandbox::azure::LoggedRequest;
 use serde_json::Value;

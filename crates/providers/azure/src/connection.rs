@@ -1,8 +1,9 @@
 //! One login to Azure, and the answers that many steps would otherwise each ask it for.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use purlin_arm::blob::{BlobAuth, BlobClient};
 use purlin_arm::{Client, Error, ErrorKind, Outcome, Request, ResourcePath};
 use purlin_model::Reporter;
@@ -33,7 +34,7 @@ impl Connection {
     pub(crate) fn reporting_to(&self, reporter: &Reporter) -> Client {
         let (reporter, last) = (reporter.clone(), Mutex::new(None));
         self.client.observed(move |wait| {
-            if last.lock().unwrap_or_else(PoisonError::into_inner).replace(wait.clone()).as_ref() != Some(wait) {
+            if last.lock().replace(wait.clone()).as_ref() != Some(wait) {
                 reporter.waiting(wait.to_string());
             }
         })
@@ -93,12 +94,12 @@ impl<T: Clone> Memo<T> {
     }
 
     async fn get(&self, path: &ResourcePath, ask: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key(path)).or_default().clone();
+        let cell = self.0.lock().entry(key(path)).or_default().clone();
         cell.get_or_try_init(|| ask).await.cloned()
     }
 
     fn forget(&self, path: &ResourcePath) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&key(path));
+        self.0.lock().remove(&key(path));
     }
 }
 

@@ -18,7 +18,7 @@ use crate::connection::Connection;
 use crate::failure;
 use crate::kind::Kind;
 use crate::schema::address::Template;
-use crate::schema::{diff, drift, mapping, plan, secrets};
+use crate::schema::{body, diff, drift, mapping, plan, secrets};
 
 /// The limit on a write for which the program sets none.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2 * 3600);
@@ -147,10 +147,9 @@ impl Provider for AzureProvider {
         Some(address.and_then(|template| template.identity(&object.id)).unwrap_or_else(|| object.id.to_lowercase()))
     }
 
-    /// Deleting a setting only resets it, and leaves what lies under its path.
     fn contents_prefix(&self, urn: &Urn, object: &Object) -> Option<String> {
         let kind = self.kind(urn).ok()?;
-        (!kind.api.is_setting(kind.resource)).then(|| format!("{}/", object.id))
+        kind.api.holds_others(kind.resource).then(|| format!("{}/", object.id))
     }
 
     async fn invoke(&self, token: &TypeToken, arguments: &Properties) -> Result<Properties> {
@@ -177,6 +176,10 @@ async fn write(
     };
     if outcome == Outcome::Rejected {
         return Err(WriteError::Rejected(error));
+    }
+    // Only the old inputs say what is still to be removed. State keeps those for as long as the outcome is open.
+    if prior.is_some_and(|prior| body::removes_anything(&target.kind.resource.inputs, &prior.inputs, inputs)) {
+        return Err(WriteError::Uncertain(error));
     }
     Err(aftermath(target, inputs, prior, outcome, error).await)
 }

@@ -10,7 +10,7 @@ use purlin_model::{Diagnostic, Properties, PropertyPath, Value, diff};
 use serde_json::{Value as Json, json};
 
 use super::describe::{field, parameter, resource, text};
-use super::{ACCOUNT, Api, Target, Write, before_writing, if_found};
+use super::{ACCOUNT, Api, Target, Write, after_writing, before_writing, if_found};
 use crate::kind::Kind;
 use crate::schema::address::BLOB_NAME;
 
@@ -66,7 +66,17 @@ impl Api for Blob {
 
     async fn put(&self, target: &Target<'_>, write: Write<'_>) -> Result<Json, Error> {
         let (service, upload) = (target.blob_service().await?, upload(write.inputs).await?);
-        service.put(target.parameter("containerName"), target.parameter(BLOB_NAME), upload).await?;
+        let (container, name) = (target.parameter("containerName"), target.parameter(BLOB_NAME));
+        let mentions = |key: &str| write.prior.into_iter().chain([write.inputs]).any(|inputs| inputs.contains_key(key));
+        // A blob that has no source, such as an imported one, holds content that is not the program's to overwrite.
+        let keeps_content = write.prior.is_some()
+            && !mentions("source")
+            && service.properties(container, name).await.map_err(before_writing)?.is_some();
+        if keeps_content {
+            amend(&service, container, name, upload, mentions).await.map_err(after_writing)?;
+        } else {
+            service.put(container, name, upload).await?;
+        }
         target.read_back().await
     }
 
@@ -86,6 +96,11 @@ impl Api for Blob {
         }
     }
 
+    /// The slashes in a blob's name make no folders: `docs/index.html` outlives `docs`.
+    fn holds_others(&self, _: &Resource) -> bool {
+        false
+    }
+
     /// Once someone has overwritten the blob, it no longer holds the source, and the next update uploads that again.
     fn drop_stale_inputs(&self, inputs: &mut Properties, before: &Properties, now: &Properties) {
         let digest = |outputs: &Properties| outputs.get("contentMd5").cloned().unwrap_or_default();
@@ -93,6 +108,28 @@ impl Api for Blob {
             inputs.remove("source");
         }
     }
+}
+
+/// Sets the properties that the program `mentions`, now or before, and leaves the content and the others as they are.
+async fn amend(
+    service: &BlobClient,
+    container: &str,
+    name: &str,
+    wanted: BlobUpload,
+    mentions: impl Fn(&str) -> bool,
+) -> Result<(), Error> {
+    let content_type = wanted.content_type.as_deref().or(mentions("contentType").then_some("application/octet-stream"));
+    if content_type.is_some() || wanted.content_md5.is_some() {
+        service.set_content_headers(container, name, content_type, wanted.content_md5.as_deref()).await?;
+    }
+    if mentions("metadata") {
+        service.set_metadata(container, name, wanted.metadata).await?;
+    }
+    // An archived blob takes no other change, so this comes last.
+    if let Some(tier) = &wanted.access_tier {
+        service.set_tier(container, name, tier).await?;
+    }
+    Ok(())
 }
 
 fn type_name(kind: BlobKind) -> &'static str {

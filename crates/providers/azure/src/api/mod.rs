@@ -44,6 +44,11 @@ pub(crate) trait Api: Sync {
         false
     }
 
+    /// Whether deleting an object deletes those whose ids continue its own. Deleting a setting only resets it.
+    fn holds_others(&self, resource: &Resource) -> bool {
+        !self.is_setting(resource)
+    }
+
     /// Whether `body` is what Azure answers for a name that nobody uses.
     fn is_vacant(&self, _resource: &Resource, _body: &Json) -> bool {
         false

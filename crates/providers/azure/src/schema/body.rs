@@ -1,10 +1,11 @@
 //! What a PUT needs besides the inputs, since it replaces the whole object, and what an answer says of itself.
 
 use purlin_azure_catalogue::{Object, Place, Type};
+use purlin_model::Properties;
 use serde_json::{Value as Json, json};
 
 use super::ITEM_KEYS;
-use super::mapping::{find, slot};
+use super::mapping::{encode, find, slot};
 
 /// Several services take a body without tags to mean that the tags stay.
 pub(crate) fn clear_removed_tags(wanted: &mut Json, prior: &Json) {
@@ -35,13 +36,17 @@ fn lists_in(object: &Object, prefix: &[String]) -> Vec<Vec<String>> {
 /// Adds the live items that this resource neither has nor had. They belong to someone else, and the PUT would
 /// delete them although no preview said so.
 pub(crate) fn keep_foreign_items(keys: &[String], wanted: &mut Json, prior: &Json, live: &Json) {
-    let items = |body| find(body, keys).and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
+    let items = |body| items_at(body, keys);
     let ours = |item: &Json| items(wanted).iter().chain(items(prior)).any(|own| same_item(own, item));
     let foreign = items(live).iter().filter(|item| !ours(item));
     let all: Vec<Json> = items(wanted).iter().chain(foreign).cloned().collect();
     if !all.is_empty() || !items(prior).is_empty() {
         *slot(wanted, keys) = all.into();
     }
+}
+
+fn items_at<'a>(body: &'a Json, keys: &[String]) -> &'a [Json] {
+    find(body, keys).and_then(Json::as_array).map_or(&[], Vec::as_slice)
 }
 
 fn same_item(a: &Json, b: &Json) -> bool {
@@ -66,6 +71,17 @@ pub(crate) fn identity_removal(prior: &Json, sent: &Json, written: &Json) -> Opt
         identity["userAssignedIdentities"] = left.into_iter().map(|id| (id, Json::Null)).collect();
     }
     Some(json!({"identity": identity}))
+}
+
+/// Whether an update removes something that a PUT of the new inputs alone would leave in place.
+pub(crate) fn removes_anything(shape: &Object, prior: &Properties, inputs: &Properties) -> bool {
+    let (prior, wanted) = (encode(shape, prior), encode(shape, inputs));
+    let loses_items = |keys: &Vec<String>| {
+        items_at(&prior, keys).iter().any(|old| !items_at(&wanted, keys).iter().any(|new| same_item(old, new)))
+    };
+    (prior["tags"].is_object() && wanted["tags"].is_null())
+        || identity_removal(&prior, &wanted, &prior).is_some()
+        || shared_lists(shape).iter().any(loses_items)
 }
 
 /// Whether everything in `part` is in `whole`.

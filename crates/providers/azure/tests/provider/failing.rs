@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use purlin_model::{Reservation, WriteError};
+use purlin_model::{Reservation, UpdateRequest, WriteError};
 use purlin_sandbox::azure::{Effect, Fault};
 use serde_json::json;
 
@@ -49,6 +49,24 @@ async fn a_failed_create_says_what_it_left() {
     assert_eq!(error.to_string(), "Azure failed to create the resource\nInternalError: It broke.");
     assert!(object.id.ends_with("/containerGroups/it11111111"));
     assert_eq!(shown(&object.outputs)["provisioningState"], "Failed");
+}
+
+#[tokio::test]
+async fn a_failed_update_stays_open_if_it_was_to_remove_something() {
+    let bench = Bench::new().await;
+    let subnets = json!([{"name": "a", "addressPrefix": "10.0.1.0/24"}]);
+    let both = with(network(), json!({"subnets": subnets, "tags": {"a": "1"}}));
+    let held = bench.create("network:VirtualNetwork", "it", both.clone()).await;
+    let failure = Effect::FailOperation { code: "InternalError".into(), message: "It broke.".into() };
+    bench.control().inject(Fault::new(failure).method("PUT"));
+    let fail = async |change| {
+        let inputs = bench.check(&held.context, with(both.clone(), change), Some(&held.object.inputs)).await.unwrap();
+        let request = UpdateRequest { prior: &held.object, inputs: &inputs, ignore_changes: &[] };
+        bench.provider.update(&held.context, request).await.unwrap_err()
+    };
+    assert!(matches!(fail(json!({"tags": {"a": "2"}})).await, WriteError::Partial { .. }));
+    assert!(matches!(fail(json!({"tags": null})).await, WriteError::Uncertain(_)));
+    assert!(matches!(fail(json!({"subnets": []})).await, WriteError::Uncertain(_)));
 }
 
 #[tokio::test]

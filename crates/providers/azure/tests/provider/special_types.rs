@@ -54,6 +54,33 @@ async fn a_blob_is_uploaded_again_after_someone_overwrites_it() {
 }
 
 #[tokio::test]
+async fn an_update_of_a_blob_with_no_source_keeps_its_content() {
+    let bench = Bench::new().await;
+    let stored = bench.create("storage:StorageAccount", "it", account()).await;
+    bench.create("storage:BlobContainer", "data", in_account(json!({}))).await;
+    let blob = |more| with(in_account(json!({"containerName": "data"})), more);
+    let mut held = bench.create("storage:Blob", "records", blob(json!({}))).await;
+    let endpoint = &shown(&stored.object.outputs)["primaryEndpoints"]["blob"];
+    let auth = BlobAuth::Bearer(bench.outside.credential().clone());
+    let blobs = bench.outside.blobs(endpoint.as_str().unwrap(), auth).unwrap();
+    blobs.put("data", "records", BlobUpload { content: "hello".into(), ..BlobUpload::default() }).await.unwrap();
+
+    let settings = json!({"contentType": "text/csv", "accessTier": "Cool", "metadata": {"team": "a"}});
+    bench.update(&mut held, blob(settings.clone())).await;
+    let outputs = shown(&held.object.outputs);
+    assert_eq!(with(outputs.clone(), settings), outputs);
+    assert_eq!(outputs["contentMd5"], "XUFAKrxLKna5cZ2REBfFkg==");
+
+    bench.update(&mut held, blob(json!({}))).await;
+    let found = blobs.properties("data", "records").await.unwrap().unwrap();
+    assert_eq!((found.size, found.content_type.as_deref()), (Some(5), Some("application/octet-stream")));
+    assert!(found.metadata.is_empty());
+
+    let holds = |held: &Held| bench.provider.contents_prefix(&held.context.urn, &held.object).is_some();
+    assert!(holds(&stored) && !holds(&held));
+}
+
+#[tokio::test]
 async fn a_setting_is_reset_and_not_deleted() {
     let bench = Bench::new().await;
     let stored = bench.create("storage:StorageAccount", "it", account()).await;
