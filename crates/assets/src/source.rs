@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use purlin_model::{Diagnostic, Result};
-use url::Url;
+use url::{Position, Url};
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 
@@ -18,7 +18,7 @@ pub(crate) fn file(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn uri(uri: &str) -> Result<Vec<u8>> {
-    let url = Url::parse(uri).map_err(|error| Diagnostic::error("an asset's URI is malformed").caused_by(&error))?;
+    let url = parse(uri)?;
     match (url.scheme(), url.to_file_path()) {
         ("file", Ok(path)) => file(&path),
         ("http" | "https", _) => download(&url),
@@ -27,9 +27,17 @@ pub(crate) fn uri(uri: &str) -> Result<Vec<u8>> {
     }
 }
 
+pub(crate) fn parse(uri: &str) -> Result<Url> {
+    Url::parse(uri).map_err(|error| Diagnostic::error("an asset's URI is malformed").caused_by(&error))
+}
+
+/// The URL without its user and its query, which often hold a credential.
+pub(crate) fn shown(url: &Url) -> String {
+    format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
+}
+
 fn download(url: &Url) -> Result<Vec<u8>> {
-    // A URL's user and query often hold a credential.
-    let shown = format!("{}{}", url.origin().ascii_serialization(), url.path());
+    let shown = shown(url);
     let failed = |error: &dyn std::error::Error| Diagnostic::error(format!("cannot download {shown}")).caused_by(error);
     let fetch = async {
         let client = reqwest::Client::builder().connect_timeout(SILENCE_LIMIT).read_timeout(SILENCE_LIMIT).build()?;

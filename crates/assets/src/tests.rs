@@ -76,3 +76,9 @@ fn a_missing_file_is_named() {
     let error = hash_all(&mut Asset::from(AssetSource::Path("no/such.txt".into())).into()).unwrap_err();
     assert_eq!(error.message, "cannot read `no/such.txt`");
 }
+
+#[test]
+fn an_error_leaves_out_the_credentials_in_a_url() {
+    let error = hash_archive(&ArchiveSource::Uri("https://me:hunter2@127.0.0.1/site.rar?sig=hunter2".into()).into());
+    assert_eq!(error.unwrap_err().message, "the archive `https://127.0.0.1/site.rar` is not a folder or a packed file");
+}

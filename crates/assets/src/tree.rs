@@ -36,7 +36,7 @@ pub(crate) fn packed(archive: &Archive) -> Result<Option<(Format, Vec<u8>)>> {
         ArchiveSource::Path(path) if !Path::new(path).is_dir() => {
             Some((Format::of(path)?, source::file(Path::new(path))?))
         }
-        ArchiveSource::Uri(uri) => Some((Format::of(uri.split(['?', '#']).next().unwrap_or(uri))?, source::uri(uri)?)),
+        ArchiveSource::Uri(uri) => Some((Format::of(&source::shown(&source::parse(uri)?))?, source::uri(uri)?)),
         ArchiveSource::Path(_) | ArchiveSource::Members(_) => None,
     })
 }
