@@ -38,6 +38,18 @@ pub(crate) fn mark_additional(state: &mut ResourceState) {
             *value = std::mem::take(value).secret();
         }
     }
+    mark_private(state);
+}
+
+/// What a provider keeps for itself may repeat any of the resource's values, so it is secret once one of them is.
+fn mark_private(state: &mut ResourceState) {
+    let key = purlin_model::PRIVATE_STATE_KEY;
+    if state.outputs.get(key).is_some_and(|private| !private.is_secret())
+        && state.values().any(Value::contains_secret)
+        && let Some(private) = state.outputs.get_mut(key)
+    {
+        *private = std::mem::take(private).secret();
+    }
 }
 
 /// Marks each value of `target` whose namesake in `source` is secret. Lists do not keep their order in every cloud, so

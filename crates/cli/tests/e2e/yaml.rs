@@ -71,6 +71,36 @@ outputs:
 }
 
 #[test]
+fn what_becomes_secret_leaves_the_providers_own_record_too() {
+    let lab = Lab::new().env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"));
+    lab.write(
+        "Pulumi.yaml",
+        "\
+name: demo
+runtime: yaml
+resources:
+  token:
+    type: random:RandomId
+    properties: {byteLength: 16}
+    options: {additionalSecretOutputs: [hex]}
+  pet:
+    type: random:RandomPet
+    properties:
+      keepers: {word: hunter2}
+outputs:
+  token: ${token.hex}
+",
+    );
+    lab.ok("up --sandbox -f");
+    let token = lab.ok("stack output token --show-secrets -s sandbox").stdout;
+    assert_eq!((token.trim().len(), lab.files_containing(token.trim())), (32, vec![]));
+
+    lab.edit("Pulumi.yaml", "word: hunter2", "word: {'fn::secret': hunter2}");
+    lab.ok("up --sandbox -f --expect-no-changes");
+    lab.ok("stack export -s sandbox").never_says("hunter2");
+}
+
+#[test]
 fn mistakes_show_their_line_and_the_nearest_name() {
     let lab = Lab::example("aks-identity-yaml");
     lab.edit("Pulumi.yaml", "networkPlugin:", "networkPlugn:");
