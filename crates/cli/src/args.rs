@@ -68,25 +68,32 @@ impl Cli {
     }
 }
 
-/// Pulumi's switches also take a value: `--yes=true` becomes `--yes`, and `--yes=false` is dropped.
-fn without_switch_values(root: clap::Command, words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+/// Pulumi's switches also take a value, and the last word counts: `--yes=true` becomes `--yes`, and `--yes=false` is
+/// dropped along with any `--yes` or `-y` before it.
+fn without_switch_values(root: clap::Command, mut words: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut path = vec![&root];
-    let mut flags_ended = false;
-    let rewrite = |word: OsString| {
-        flags_ended |= word == "--";
-        let Some(text) = word.to_str().filter(|_| !flags_ended) else { return Some(word) };
-        path.extend(path.last().and_then(|command| command.find_subcommand(text)));
-        let is_switch = |flag: &str| {
-            let mut known = path.iter().flat_map(|command| command.get_arguments());
-            known.any(|arg| arg.get_long() == Some(flag) && matches!(arg.get_action(), clap::ArgAction::SetTrue))
-        };
-        match text.strip_prefix("--").and_then(|flag| flag.split_once('=')).filter(|(flag, _)| is_switch(flag)) {
-            Some((flag, value)) if value.eq_ignore_ascii_case("true") => Some(format!("--{flag}").into()),
-            Some((_, value)) if value.eq_ignore_ascii_case("false") => None,
-            _ => Some(word),
+    let mut kept = Vec::new();
+    while let Some(word) = words.next() {
+        let text = word.to_str().unwrap_or_default();
+        if text == "--" {
+            kept.push(word);
+            kept.extend(words);
+            break;
         }
-    };
-    words.filter_map(rewrite).collect()
+        path.extend(path.last().and_then(|command| command.find_subcommand(text)));
+        let (long, value) = text.split_once('=').unwrap_or_default();
+        let is_named = |arg: &&clap::Arg| arg.get_long().is_some_and(|name| long.strip_prefix("--") == Some(name));
+        let switch = path.iter().flat_map(|command| command.get_arguments()).find(is_named);
+        match switch.filter(|arg| matches!(arg.get_action(), clap::ArgAction::SetTrue)) {
+            Some(_) if value.eq_ignore_ascii_case("true") => kept.push(long.into()),
+            Some(switch) if value.eq_ignore_ascii_case("false") => {
+                let short = switch.get_short().map(|letter| format!("-{letter}"));
+                kept.retain(|earlier: &OsString| earlier != long && short.as_deref().is_none_or(|it| earlier != it));
+            }
+            _ => kept.push(word),
+        }
+    }
+    kept
 }
 
 #[cfg(test)]
@@ -103,5 +110,12 @@ mod tests {
         let line = "purlin destroy --yes=True --run-program=false --refresh=false --message=true -- --yes=true";
         let words = without_switch_values(Cli::command(), line.split(' ').map(OsString::from));
         assert_eq!(words.join(" ".as_ref()), "purlin destroy --yes --refresh=false --message=true -- --yes=true");
+    }
+
+    #[test]
+    fn false_takes_back_an_earlier_switch() {
+        let line = "purlin up --yes -y --diff=false --skip-preview=true --yes=false --skip-preview=false --diff";
+        let words = without_switch_values(Cli::command(), line.split(' ').map(OsString::from));
+        assert_eq!(words.join(" ".as_ref()), "purlin up --diff");
     }
 }

@@ -7,6 +7,7 @@ use purlin_model::Diagnostic;
 
 use crate::args::GlobalArgs;
 use crate::failure::Result;
+use crate::variables;
 
 /// What every command is given.
 #[derive(Clone, Debug)]
@@ -31,12 +32,13 @@ impl Context {
         }
         let cwd = env::current_dir()
             .map_err(|error| Diagnostic::error(format!("cannot read the working folder: {error}")))?;
+        variables::start_paths_at(&cwd);
         Ok(Self { cwd, home, qualify_stack_names: args.fully_qualify_stack_names, verbose: args.verbose > 0 })
     }
 }
 
 fn pulumi_home() -> Result<PathBuf> {
-    let chosen = env::var_os("PULUMI_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let chosen = variables::path("PULUMI_HOME");
     let home =
         chosen.or_else(|| Some(env::home_dir()?.join(".pulumi"))).and_then(|home| std::path::absolute(home).ok());
     home.ok_or_else(|| Diagnostic::error("cannot find your home folder").with_help("set PULUMI_HOME").into())

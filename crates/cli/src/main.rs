@@ -1,18 +1,20 @@
 //! The `purlin` command: what users see, and the wiring that joins the other crates.
+#![allow(unreachable_pub, reason = "a binary exports nothing, and private modules let the compiler find dead code")]
 
-pub mod args;
-pub mod backend;
-pub mod commands;
-pub mod context;
-pub mod display;
-pub mod failure;
-pub mod providers;
-pub mod run;
-pub mod secrets;
-pub mod shim;
-pub mod stack;
-pub mod ui;
-pub mod unsupported;
+mod args;
+mod backend;
+mod commands;
+mod context;
+mod display;
+mod failure;
+mod providers;
+mod run;
+mod secrets;
+mod shim;
+mod stack;
+mod ui;
+mod unsupported;
+mod variables;
 
 use std::process::ExitCode;
 

@@ -1,16 +1,21 @@
 //! Opening a stack's secrets provider.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use purlin_model::{Cipher, Crypter, Diagnostic, Result};
-use purlin_project::{Key, Keyring, PassphraseRequest, SANDBOX_SALT, SecretsSettings, StackFile};
+use purlin_project::document::Node;
+use purlin_project::{
+    ConfigPath, Key, Keyring, PassphraseRequest, SANDBOX_SALT, SecretsSettings, Setting, Settings, StackFile,
+};
 use purlin_remote::{KeyService, Variables};
-use serde_json::{Value as Json, json};
+use purlin_state::SecretsProvider;
+use serde_json::json;
 use tokio::sync::OnceCell;
 
 use crate::failure::Failure;
-use crate::{backend, ui};
+use crate::{ui, variables};
 
 const PASSPHRASE: &str = "passphrase";
 const CLOUD: &str = "cloud";
@@ -28,13 +33,22 @@ impl Passphrase {
     /// One keyring per process, so that no key is derived twice and no question asked twice.
     fn keyring(self) -> &'static Keyring {
         static USERS: LazyLock<Keyring> =
-            LazyLock::new(|| Keyring::from_env(ui::is_interactive().then(|| Arc::new(ask) as _)));
+            LazyLock::new(|| Keyring::from_variables(variable, ui::is_interactive().then(|| Arc::new(ask) as _)));
         static SANDBOX: LazyLock<Keyring> = LazyLock::new(Keyring::sandbox);
         match self {
             Self::Users => &USERS,
             Self::Sandbox => &SANDBOX,
         }
     }
+}
+
+/// The keyring's view of the environment, in which an empty passphrase counts.
+fn variable(name: &str) -> Option<String> {
+    let value = match name {
+        "PULUMI_CONFIG_PASSPHRASE_FILE" => variables::path(name)?.into_os_string(),
+        _ => std::env::var_os(name)?,
+    };
+    Some(value.to_string_lossy().into_owned())
 }
 
 /// Asks for a passphrase at the terminal.
@@ -95,13 +109,16 @@ pub async fn create(provider: Option<&str>, passphrase: Passphrase) -> Result<Se
     Ok(SecretsSettings { salt: Some(salt), ..SecretsSettings::default() })
 }
 
-/// The settings of `file`. A file that has none is first given those in `state` (a deployment's `secrets_providers`),
-/// or else new ones.
-pub async fn establish(file: &mut StackFile, state: Option<&Json>, passphrase: Passphrase) -> Result<SecretsSettings> {
+/// The settings of `file`. A file that has none is first given those that its state records, or else new ones.
+pub async fn establish(
+    file: &mut StackFile,
+    recorded: Option<&SecretsProvider>,
+    passphrase: Passphrase,
+) -> Result<SecretsSettings> {
     if has_key(file.secrets()) {
         return Ok(file.secrets().clone());
     }
-    let settings = match state.map(from_state).transpose()?.filter(has_key) {
+    let settings = match Some(from_state(recorded)?).filter(has_key) {
         Some(settings) => settings,
         None => create(file.secrets().provider.as_deref(), passphrase).await?,
     };
@@ -124,9 +141,9 @@ pub fn has_key(settings: &SecretsSettings) -> bool {
 }
 
 /// Reads a deployment's `secrets_providers`.
-pub fn from_state(record: &Json) -> Result<SecretsSettings> {
-    let field = |name: &str| record["state"][name].as_str().map(str::to_owned);
-    match record["type"].as_str().unwrap_or_default() {
+pub fn from_state(recorded: Option<&SecretsProvider>) -> Result<SecretsSettings> {
+    let field = |name: &str| recorded?.state[name].as_str().map(str::to_owned);
+    match recorded.map_or("", |recorded| &recorded.kind) {
         "" => Ok(SecretsSettings::default()),
         PASSPHRASE => Ok(SecretsSettings { salt: field("salt"), ..SecretsSettings::default() }),
         CLOUD => Ok(SecretsSettings { provider: field("url"), encrypted_key: field("encryptedkey"), salt: None }),
@@ -136,11 +153,35 @@ pub fn from_state(record: &Json) -> Result<SecretsSettings> {
 }
 
 /// The `secrets_providers` of a deployment whose secrets are under these settings.
-pub fn to_state(settings: &SecretsSettings) -> Option<Json> {
-    has_key(settings).then(|| match key_service(settings.provider.as_deref()) {
-        Some(url) => json!({"type": CLOUD, "state": {"url": url, "encryptedkey": settings.encrypted_key}}),
-        None => json!({"type": PASSPHRASE, "state": {"salt": settings.salt}}),
-    })
+pub fn to_state(settings: &SecretsSettings) -> Option<SecretsProvider> {
+    let (kind, state) = match key_service(settings.provider.as_deref()) {
+        Some(url) => (CLOUD, json!({"url": url, "encryptedkey": settings.encrypted_key})),
+        None => (PASSPHRASE, json!({"salt": settings.salt})),
+    };
+    has_key(settings).then(|| SecretsProvider { kind: kind.to_owned(), state })
+}
+
+/// Each of `settings`, with its path.
+pub fn listed(settings: &Settings) -> Vec<(ConfigPath, Setting)> {
+    settings.0.iter().map(|(key, setting)| (key.clone().into(), setting.clone())).collect()
+}
+
+/// The values of `settings`, with their secrets moved from one key to another. No key is asked for unless there is a
+/// secret.
+pub async fn reencrypted(
+    settings: Vec<(ConfigPath, Setting)>,
+    old: &dyn Crypter,
+    new: &dyn Crypter,
+) -> Result<Vec<(ConfigPath, Node)>> {
+    let mut moved = Vec::new();
+    for (path, setting) in settings {
+        let value = match setting.is_secret() {
+            true => setting.reencrypted(&*old.unlock().await?, &*new.unlock().await?)?,
+            false => setting.value,
+        };
+        moved.push((path, value));
+    }
+    Ok(moved)
 }
 
 /// The URL of the key service that `provider` names, if it names anything but a passphrase.
@@ -159,7 +200,7 @@ impl Wrapped {
     /// One for each key in a process, so that the service is asked once.
     fn shared(url: &str, encrypted_key: &str) -> Arc<Self> {
         static KNOWN: Mutex<Vec<Arc<Wrapped>>> = Mutex::new(Vec::new());
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = KNOWN.lock();
         if let Some(found) = known.iter().find(|known| known.url == url && known.encrypted_key == encrypted_key) {
             return found.clone();
         }
@@ -182,7 +223,7 @@ impl Crypter for Wrapped {
 
 /// Pulumi's variable lets one machine reach the same key by another URL, with another profile, say.
 async fn open_key_service(url: &str) -> Result<KeyService> {
-    let other_url = backend::variable("PULUMI_CLOUD_SECRET_OVERRIDE");
+    let other_url = variables::text("PULUMI_CLOUD_SECRET_OVERRIDE");
     KeyService::open(other_url.as_deref().unwrap_or(url), &Variables::of_process()).await
 }
 

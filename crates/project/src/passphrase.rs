@@ -60,12 +60,7 @@ enum Source {
 
 impl Keyring {
     /// Takes the passphrase from `PULUMI_CONFIG_PASSPHRASE`, else the file that `PULUMI_CONFIG_PASSPHRASE_FILE` names,
-    /// else `prompt`. Having none is an error only when a key is needed.
-    pub fn from_env(prompt: Option<PassphrasePrompt>) -> Self {
-        Self::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()), prompt)
-    }
-
-    /// As [`Self::from_env`], with `variable` for the environment.
+    /// else `prompt`. Having none is an error only when a key is needed. `variable` reads the environment.
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>, prompt: Option<PassphrasePrompt>) -> Self {
         let file = variable(FILE_VARIABLE).filter(|file| !file.is_empty());
         Self::new(match (variable(VARIABLE), file, prompt) {

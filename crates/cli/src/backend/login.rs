@@ -11,8 +11,9 @@ use purlin_model::{Diagnostic, Result};
 use purlin_project::write_atomically;
 use serde_json::{Map, Value as Json, json};
 
-use super::{is_hosted, variable};
+use super::is_hosted;
 use crate::context::Context;
+use crate::variables;
 
 const CURRENT: &str = "current";
 /// Pulumi lists each backend that it has logged in to in both of these.
@@ -66,7 +67,7 @@ struct LoginFile {
 
 impl LoginFile {
     fn of_pulumi(context: &Context) -> Result<Self> {
-        let folder = variable("PULUMI_CREDENTIALS_PATH").map_or_else(|| context.home.clone(), PathBuf::from);
+        let folder = variables::path("PULUMI_CREDENTIALS_PATH").unwrap_or_else(|| context.home.clone());
         Self::read(folder.join("credentials.json"))
     }
 

@@ -12,6 +12,7 @@ use purlin_state::store::{LocalStore, Store};
 use purlin_state::{Backend, Options};
 
 use crate::context::Context;
+use crate::variables;
 
 /// Overrides both the project's backend and the login.
 pub const URL_VARIABLE: &str = "PULUMI_BACKEND_URL";
@@ -19,7 +20,7 @@ const FOLDER: &str = "file://";
 
 /// The URL of the user's backend: from the environment, else the project, else the login, else the local one.
 pub fn url(context: &Context, project_backend_url: Option<&str>) -> Result<String> {
-    let chosen = variable(URL_VARIABLE).or_else(|| project_backend_url.map(str::to_owned));
+    let chosen = variables::text(URL_VARIABLE).or_else(|| project_backend_url.map(str::to_owned));
     chosen.map_or_else(|| Ok(login::current(context)?.unwrap_or_else(|| local_url(context))), Ok)
 }
 
@@ -37,7 +38,7 @@ pub async fn open(url: &str) -> Result<Backend> {
         None if is_hosted(url) => return Err(hosted(url)),
         None => purlin_remote::open_store(url, &Variables::of_process()).await?,
     };
-    Backend::open(store, Options::from_env(variable)?).await
+    Backend::open(store, Options::from_env(variables::text)?).await
 }
 
 /// The same backend, in a form that means it from any working folder.
@@ -79,9 +80,4 @@ fn folder(url: &str) -> Result<Option<PathBuf>> {
 
 fn folder_url(folder: &Path) -> String {
     format!("{FOLDER}{}", folder.display())
-}
-
-/// An environment variable that is set and not empty.
-pub fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -5,8 +5,9 @@ use purlin_state::Removal;
 
 use crate::context::Context;
 use crate::failure::Result;
-use crate::run::args::{ConfirmArgs, OnErrorArg, RefreshArg, RunArgs, TargetArgs, is_on};
+use crate::run::args::{ConfirmArgs, OnErrorArg, RefreshArg, RunArgs, TargetArgs};
 use crate::run::{Goal, Request};
+use crate::variables::is_on;
 
 /// Delete the stack's resources
 #[derive(clap::Args)]

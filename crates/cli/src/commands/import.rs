@@ -117,9 +117,26 @@ fn read_file(path: &Path, protect: bool) -> Result<Vec<Import>, Diagnostic> {
             download_url: entry.plugin_download_url,
             ..PackageSpec::named(token.package())
         };
+        // An entry that names no package gets the one that the stack uses.
+        let package = (package != PackageSpec::named(token.package())).then_some(package);
         let (parent, provider) = (look_up(entry.parent)?, look_up(entry.provider)?);
         let name = entry.logical_name.unwrap_or(entry.name);
-        Ok(Import { token, name, id: entry.id, parent, provider, package: Some(package), protect })
+        Ok(Import { token, name, id: entry.id, parent, provider, package, protect })
     };
     file.resources.into_iter().map(import).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_entry_with_a_version_chooses_its_package() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let entry = |version| serde_json::json!({"type": "p:m:T", "name": "n", "id": "i", "version": version});
+        let document = serde_json::json!({"resources": [entry(None), entry(Some("v2.1.0"))]});
+        std::fs::write(&file, document.to_string()).unwrap();
+        let packages: Vec<_> = read_file(file.path(), true).unwrap().into_iter().map(|it| it.package).collect();
+        assert_eq!(packages, [None, Some(PackageSpec { version: Some("2.1.0".into()), ..PackageSpec::named("p") })]);
+    }
 }

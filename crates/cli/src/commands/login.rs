@@ -8,7 +8,7 @@ use crate::backend::{self, URL_VARIABLE};
 use crate::context::Context;
 use crate::failure::Result;
 use crate::stack::Workspace;
-use crate::ui;
+use crate::{ui, variables};
 
 /// Choose where state is kept
 ///
@@ -53,7 +53,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
     }
     let used = workspace.url()?;
     if backend::anchored(&used)? != url {
-        let by = if backend::variable(URL_VARIABLE).is_some() { URL_VARIABLE } else { "`backend` in Pulumi.yaml" };
+        let by = if variables::text(URL_VARIABLE).is_some() { URL_VARIABLE } else { "`backend` in Pulumi.yaml" };
         ui::diagnostic(&Diagnostic::warning(format!("{by} overrides the login, so commands here use {used}")));
     }
     Ok(())

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use crate::context::Context;
 use crate::display::Format;
 use crate::failure::Result;
-use crate::run::args::{RunArgs, UpdateArgs, is_on};
+use crate::run::args::{RunArgs, UpdateArgs};
 use crate::run::{Goal, Planning, Request, Stages};
+use crate::variables::is_on;
 
 /// Show what `up` would change
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use purlin_engine::Options;
 
 use crate::context::Context;
 use crate::failure::Result;
-use crate::run::args::{ConfirmArgs, RunArgs, TargetArgs, is_on};
+use crate::run::args::{ConfirmArgs, RunArgs, TargetArgs};
 use crate::run::{Goal, Request, Stages};
+use crate::variables::is_on;
 
 /// Read every resource, and record changes that were made elsewhere
 #[derive(clap::Args)]

@@ -24,7 +24,7 @@ use tokio::sync::oneshot;
 
 use self::changes::Record;
 use self::presenter::Presenter;
-pub use self::report::{Detail, details, summary, tree};
+pub use self::report::{Detail, summary, tree};
 use crate::ui::Text;
 
 /// What goes to standard output.

@@ -7,16 +7,16 @@ use purlin_model::{PackageSource, Result};
 use purlin_sandbox::Part;
 
 use super::Wiring;
+use crate::variables;
 
 /// Called once for each command, when the first of these packages is needed.
 pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
     let environment = match &wiring.sandbox {
         Some(sandbox) => Environment::Forced(sandbox.start(Part::Azure).await?.env.into_iter().collect()),
         None => {
-            let variables = std::env::vars_os();
-            Environment::Open(variables.filter_map(|(k, v)| k.into_string().ok().zip(v.into_string().ok())).collect())
+            let all = std::env::vars_os();
+            Environment::Open(all.filter_map(|(k, v)| k.into_string().ok().zip(v.into_string().ok())).collect())
         }
     };
-    let location = std::env::var("ARM_LOCATION").ok().filter(|location| !location.is_empty());
-    Ok(Arc::new(AzureSource::new(environment, location)))
+    Ok(Arc::new(AzureSource::new(environment, variables::text("ARM_LOCATION"))))
 }

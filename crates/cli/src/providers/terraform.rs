@@ -1,7 +1,6 @@
 //! Packages that a Terraform provider serves, through the bridge.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +11,7 @@ use purlin_terraform::install::{Registry, Source};
 use purlin_terraform::{Bridge, Sandbox, Settings};
 
 use super::{SandboxAccess, Wiring};
+use crate::variables;
 
 const CREATE_TAGS: &str = "purlin:awsCreateTags";
 const PATIENCE: &str = "PURLIN_PROVIDER_PATIENCE";
@@ -29,25 +29,21 @@ pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
 /// The bridge's settings, as far as they do not depend on a stack.
 pub fn settings(home: &Path, project_dir: &Path, events: Events) -> Result<Settings> {
     let home = home.join("purlin");
-    let source = match path_in("PURLIN_PROVIDER_MIRROR") {
+    let source = match variables::path("PURLIN_PROVIDER_MIRROR") {
         Some(mirror) => Source::Mirror(mirror),
         None => Source::Registry(Registry {
-            url: env::var("PURLIN_PROVIDER_REGISTRY").unwrap_or_else(|_| Registry::OPENTOFU.to_owned()),
+            url: variables::text("PURLIN_PROVIDER_REGISTRY").unwrap_or_else(|| Registry::OPENTOFU.to_owned()),
             store: home.join("providers"),
             lock_file: project_dir.join("Purlin.lock"),
             events,
         }),
     };
-    let (cache, log) = (home.join("schemas"), path_in("PURLIN_PROVIDER_LOG"));
+    let (cache, log) = (home.join("schemas"), variables::path("PURLIN_PROVIDER_LOG"));
     Ok(Settings { source, cache, patience: patience()?, log, create_tags: true })
 }
 
-fn path_in(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
 fn patience() -> Result<Duration> {
-    match env::var(PATIENCE).map_or(Ok(120), |seconds| seconds.parse::<u32>()) {
+    match variables::text(PATIENCE).map_or(Ok(120), |seconds| seconds.parse::<u32>()) {
         Ok(seconds @ 1..) => Ok(Duration::from_secs(seconds.into())),
         _ => Err(Diagnostic::error(format!("{PATIENCE} must be a whole number of seconds, at least 1"))),
     }

@@ -1,6 +1,5 @@
 //! The flags that `preview`, `up`, `refresh`, `destroy` and `import` share.
 
-use std::env;
 use std::path::PathBuf;
 
 use purlin_engine::{Named, OnError, Selection, UrnPattern};
@@ -12,6 +11,7 @@ use crate::context::Context;
 use crate::display::{self, Detail, Format};
 use crate::stack::StackArg;
 use crate::ui;
+use crate::variables::is_on;
 
 /// Steps spend their time waiting for a cloud, so the number of cores has no bearing on this.
 const DEFAULT_PARALLEL: usize = 64;
@@ -229,9 +229,4 @@ impl UpdateArgs {
         self.replace.extend(self.target_replace);
         purlin_engine::Options { selection: self.targets.selection(), replace: self.replace, ..Default::default() }
     }
-}
-
-/// Whether one of Pulumi's switches is set in the environment.
-pub fn is_on(variable: &str) -> bool {
-    env::var(variable).is_ok_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
 }

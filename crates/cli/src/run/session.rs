@@ -6,8 +6,7 @@ use purlin_engine::{Approval, Deployment, Operation, Options, Storage, Verdict};
 use purlin_model::json::Secrets;
 use purlin_model::{Config, Diagnostic, Mode, Program, RunInfo, Snapshot, StackReader};
 use purlin_preflight::Ignored;
-use purlin_project::document::Node;
-use purlin_project::{ConfigKey, ConfigPath, Project, StackFile, autonaming_rules};
+use purlin_project::{Project, StackFile, autonaming_rules};
 use purlin_state::{Keyring, Locked, ORGANIZATION, State, Tags};
 use serde_json::{Map, Value as Json};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +18,8 @@ use super::references::References;
 use super::watch::Watched;
 use super::{Goal, Request};
 use crate::commands::all::shared_settings;
+use crate::commands::config::PathArg;
+use crate::commands::config::set::{guess_type, split_pair};
 use crate::display::changes::Record;
 use crate::display::{self, Display, Pass};
 use crate::failure::{Failure, Result};
@@ -40,6 +41,7 @@ pub(super) struct Session<'a> {
     pub(super) base: Snapshot,
     pub(super) source: Source,
     simulated: bool,
+    tags: Tags,
     operation: Operation,
     pub(super) packages: Arc<Packages>,
     usage: Arc<Usage>,
@@ -104,6 +106,7 @@ impl<'a> Session<'a> {
             packages,
             source,
             simulated: state.is_sandbox(),
+            tags: configured_tags(&info.config)?,
             stop: membership.map(|member| member.stop.clone()).unwrap_or_default(),
             stack,
             key,
@@ -147,12 +150,10 @@ impl<'a> Session<'a> {
 
     /// Gives the stack the tags in its `pulumi:tags` setting.
     async fn save_tags(&self) -> Result<(), Diagnostic> {
-        let Some(setting) = self.info.config.0.get("pulumi:tags") else { return Ok(()) };
-        let tags: Option<Map<String, Json>> = serde_json::from_str(&setting.text).ok().filter(|_| !setting.secret);
-        let tags = tags.ok_or_else(|| Diagnostic::error("`pulumi:tags` must be a map that holds no secret"))?;
-        let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let add = |saved: &mut Tags| saved.extend(tags.iter().map(|(name, value)| (name.clone(), text(value))));
-        self.stack.backend.edit_tags(&self.stack.id, add).await
+        if self.tags.is_empty() {
+            return Ok(());
+        }
+        self.stack.backend.edit_tags(&self.stack.id, |saved| saved.extend(self.tags.clone())).await
     }
 
     async fn pass(&self, storage: Option<Storage>, approval: Option<Arc<dyn Approval>>) -> Verdict {
@@ -191,11 +192,9 @@ fn file_with_flags(stack: &Stack, project: &Project, args: &RunArgs) -> Result<S
     }
     let mut changes = Vec::new();
     for setting in &args.config {
-        let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
-        let (path, value) = match args.config_path {
-            true => (ConfigPath::parse(key, &project.name)?, Node::unquoted(value)),
-            false => (ConfigKey::parse(key, &project.name)?.into(), Node::string(value)),
-        };
+        let (key, text) = split_pair(setting).unwrap_or((setting, ""));
+        let path = PathArg { path: args.config_path }.parse(key, &project.name)?;
+        let value = guess_type(&path, text);
         project.check_not_secret(stack.name(), &path.key)?;
         if !args.skip_config_validation && !path.is_nested() {
             project.check_type(&path.key, &value)?;
@@ -243,6 +242,14 @@ async fn unseal(state: &State, key: &StackKey, lock: Option<&mut Locked>) -> Res
         lock.save(moved).await?;
     }
     Ok(snapshot)
+}
+
+fn configured_tags(config: &Config) -> Result<Tags> {
+    let Some(setting) = config.0.get("pulumi:tags") else { return Ok(Tags::new()) };
+    let tags: Option<Map<String, Json>> = serde_json::from_str(&setting.text).ok().filter(|_| !setting.secret);
+    let tags = tags.ok_or_else(|| Diagnostic::error("`pulumi:tags` must be a map that holds no secret"))?;
+    let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    Ok(tags.into_iter().map(|(name, value)| (name, text(value))).collect())
 }
 
 fn run_info(request: &Request, project: &Project, stack: &Stack, config: Config) -> RunInfo {

@@ -90,7 +90,7 @@ impl Stack {
             }
         };
         let meta = StackMeta { sandbox: new.sandbox.then(Sandbox::default), ..StackMeta::default() };
-        self.backend.create(&self.id, State::new(key::to_state(&settings), meta)).await?;
+        self.backend.create(&self.id, State::new(secrets::to_state(&settings), meta)).await?;
         file.as_mut().map_or(Ok(()), |file| {
             file.edit(|edit| {
                 edit.set_secrets(&settings);

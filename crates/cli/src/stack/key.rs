@@ -6,10 +6,9 @@ use async_trait::async_trait;
 use purlin_model::{Cipher, Crypter, Result};
 use purlin_project::{SANDBOX_SALT, SecretsSettings, StackFile};
 use purlin_state::{Keyring, SecretsProvider, State};
-use serde_json::json;
 use tokio::sync::OnceCell;
 
-use crate::secrets::{self, Passphrase};
+use crate::secrets::{self, Passphrase, from_state, to_state};
 
 /// The key that a stack's secrets are written with. If the stack has none, the first unlock makes one.
 pub struct StackKey {
@@ -55,10 +54,7 @@ impl StackKey {
     async fn establish(&self) -> Result<SecretsSettings> {
         match (self.settings.get(), self.file.clone()) {
             (Some(settings), _) => Ok(settings.clone()),
-            (None, Some(mut file)) => {
-                let recorded = self.recorded.as_ref().map(|recorded| json!(recorded));
-                secrets::establish(&mut file, recorded.as_ref(), self.passphrase).await
-            }
+            (None, Some(mut file)) => secrets::establish(&mut file, self.recorded.as_ref(), self.passphrase).await,
             (None, None) => secrets::create(None, self.passphrase).await,
         }
     }
@@ -90,12 +86,4 @@ pub fn state_crypter(state: &State) -> Result<Arc<dyn Crypter>> {
 
 pub(super) fn passphrase_of(settings: &SecretsSettings) -> Passphrase {
     if settings.salt.as_deref() == Some(SANDBOX_SALT) { Passphrase::Sandbox } else { Passphrase::Users }
-}
-
-fn from_state(recorded: Option<&SecretsProvider>) -> Result<SecretsSettings> {
-    secrets::from_state(&json!(recorded))
-}
-
-pub(super) fn to_state(settings: &SecretsSettings) -> Option<SecretsProvider> {
-    serde_json::from_value(secrets::to_state(settings)?).ok()
 }

@@ -4,8 +4,6 @@ mod handle;
 mod key;
 pub mod sandbox;
 
-use std::env;
-
 use purlin_model::{Diagnostic, Result};
 use purlin_project::{Project, Selection};
 use purlin_state::{Backend, StackId};
@@ -15,7 +13,7 @@ pub use self::handle::Stack;
 pub use self::key::{StackKey, state_crypter};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::{backend, ui};
+use crate::{backend, ui, variables};
 
 /// The `--stack` flag.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -87,7 +85,7 @@ impl Workspace {
     /// The name of the stack that commands use by default: `PULUMI_STACK`, or else the selected one.
     pub fn selected(&self) -> Option<String> {
         let stored = || Selection::of(self.project.as_ref()?, &self.context.home).get(&self.url().unwrap_or_default());
-        env::var("PULUMI_STACK").ok().filter(|name| !name.is_empty()).or_else(stored)
+        variables::text("PULUMI_STACK").or_else(stored)
     }
 
     /// Selects a stack, or none.

@@ -123,6 +123,11 @@ fn secrets_are_copied_under_the_other_key_and_a_wrong_passphrase_changes_nothing
     lab.ok("config cp -s dev -d prod");
     let before = lab.read("Pulumi.prod.yaml");
 
+    lab.ok("stack init rehearsal --sandbox --no-select");
+    lab.fails("config cp db -d rehearsal").says("the secret `demo:db` is not copied");
+    lab.ok("config cp -d rehearsal").says("the secret `demo:db` is not copied");
+    lab.ok("config -s rehearsal").says("zone").never_says("db");
+
     lab.set_env("PULUMI_CONFIG_PASSPHRASE", "wrong");
     for command in ["config set --secret other x", "config get db", "up --yes"] {
         lab.fails(command).says_once("incorrect passphrase").says("PULUMI_CONFIG_PASSPHRASE").never_says("hunter2");
@@ -138,6 +143,26 @@ fn secrets_are_copied_under_the_other_key_and_a_wrong_passphrase_changes_nothing
     terminal.send_hidden(&format!("{PASSPHRASE}\r"));
     terminal.expect("hunter2");
     assert!(terminal.wait().success());
+}
+
+#[test]
+fn a_relative_passphrase_file_is_found_from_where_the_command_starts() {
+    let mut lab = Lab::new().env("PULUMI_CONFIG_PASSPHRASE_FILE", "passphrase.txt");
+    lab.unset_env("PULUMI_CONFIG_PASSPHRASE");
+    lab.write("passphrase.txt", PASSPHRASE);
+    lab.write("Pulumi.yaml", "name: demo\nruntime: yaml\nmain: program\n");
+    lab.write("program/Main.yaml", "outputs:\n  key:\n    fn::secret: hunter2\n");
+    lab.ok("stack init dev");
+    lab.ok("up --skip-preview").says("[secret]");
+}
+
+#[test]
+fn a_run_sets_config_as_config_set_does_and_checks_the_tags_in_its_preview() {
+    let lab = project();
+    lab.ok(r#"preview --config-path -c db.zone=007 -c db.note=null -c db.port=5432 -c 'db["a=b"]=c'"#);
+    let db = json!({"zone": "007", "note": "null", "port": 5432, "a=b": "c"});
+    assert_eq!(lab.ok("config get db --json").json()["objectValue"], db);
+    lab.fails("preview -c pulumi:tags=web").says("`pulumi:tags` must be a map");
 }
 
 #[test]

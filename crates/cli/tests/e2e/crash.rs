@@ -1,5 +1,4 @@
 //! SIGKILL at seeded points, and a full disk. The next plain run must always converge.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 use std::ops::Range;
 use std::os::unix::process::ExitStatusExt;

@@ -220,7 +220,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn defect_3_an_object_that_lacks_a_field_stays() {
+    fn an_object_that_lacks_a_field_stays() {
         let name = |suffix| format!("compute-a-{}{suffix}", "x".repeat(15));
         let disk = |properties| json!({"name": name(DISK), "properties": properties});
         let disks = vec![

@@ -1,10 +1,9 @@
 //! `purlin config cp` and `purlin config refresh`: config that comes from somewhere else.
 
-use purlin_model::{Crypter, Diagnostic};
+use purlin_model::{Diagnostic, Severity};
 use purlin_project::document::Node;
 use purlin_project::{ConfigKey, ConfigPath, Setting, write_atomically};
 use purlin_state::Page;
-use serde_json::json;
 
 use super::{PathArg, Target};
 use crate::failure::Result;
@@ -28,33 +27,42 @@ impl CopyArgs {
         if to.file.path() == from.file.path() {
             return Err(Diagnostic::error("the stack to copy to is the one to copy from").into());
         }
-        let settings = match &self.key {
-            Some(key) => {
-                let path = self.path.parse(key, &from.project.name)?;
-                let setting = from.file.settings().get(&path).ok_or_else(|| from.not_found(key))?;
-                vec![(path, setting)]
-            }
-            None => all_settings(from),
-        };
-        copy(from, settings, &mut to).await
+        let Some(key) = &self.key else { return copy_all(from, &mut to).await };
+        let path = self.path.parse(key, &from.project.name)?;
+        let setting = from.file.settings().get(&path).ok_or_else(|| from.not_found(key))?;
+        if setting.is_secret() && would_expose(from, &to).await? {
+            return Err(not_for_sandbox(Severity::Error, &path, &to).into());
+        }
+        copy(from, vec![(path, setting)], &mut to).await
     }
 }
 
-/// What a stack's own file sets.
-pub fn all_settings(of: &Target) -> Vec<(ConfigPath, Setting)> {
-    of.file.settings().0.iter().map(|(key, setting)| (key.clone().into(), setting.clone())).collect()
-}
-
-/// Writes settings of one stack to another, with their secrets under the other's key.
-pub async fn copy(from: &Target, mut settings: Vec<(ConfigPath, Setting)>, to: &mut Target) -> Result {
-    if settings.iter().any(|(_, setting)| setting.is_secret()) {
-        let source = from.stack.config_key(&from.file).await?.unlock().await?;
-        let destination = to.stack.config_key(&to.file).await?.unlock().await?;
-        for (_, setting) in &mut settings {
-            setting.value = setting.reencrypted(&*source, &*destination)?;
+/// Copies all that one stack's own file sets.
+pub async fn copy_all(from: &Target, to: &mut Target) -> Result {
+    let mut settings = secrets::listed(from.file.settings());
+    if from.file.settings().has_secrets() && would_expose(from, to).await? {
+        for (path, _) in settings.extract_if(.., |(_, setting)| setting.is_secret()) {
+            ui::diagnostic(&not_for_sandbox(Severity::Warning, &path, to));
         }
     }
-    Ok(to.file.edit(|edit| settings.into_iter().try_for_each(|(path, setting)| edit.set(&path, setting.value)))?)
+    copy(from, settings, to).await
+}
+
+async fn copy(from: &Target, settings: Vec<(ConfigPath, Setting)>, to: &mut Target) -> Result {
+    let (old, new) = (from.stack.config_key(&from.file).await?, to.stack.config_key(&to.file).await?);
+    let values = secrets::reencrypted(settings, &*old, &*new).await?;
+    Ok(to.file.edit(|edit| values.into_iter().try_for_each(|(path, value)| edit.set(&path, value)))?)
+}
+
+/// Anyone who has a sandbox stack's file can read its secrets.
+async fn would_expose(from: &Target, to: &Target) -> Result<bool> {
+    Ok(to.stack.read().await?.is_sandbox() && !from.stack.read().await?.is_sandbox())
+}
+
+fn not_for_sandbox(severity: Severity, path: &ConfigPath, to: &Target) -> Diagnostic {
+    let name = to.stack.name();
+    Diagnostic::new(severity, format!("the secret `{path}` is not copied, as the passphrase of '{name}' is empty"))
+        .with_help(format!("give the sandbox stack a stand-in with `purlin config set --secret --stack {name}`"))
 }
 
 /// Restore the config that the stack's last update ran with
@@ -70,7 +78,7 @@ impl RefreshArgs {
         let stack = &target.stack;
         let last = stack.backend.history(&stack.id, Page { size: 1, number: 1 }).await?.into_iter().next();
         let last = last.ok_or_else(|| Diagnostic::error(format!("stack '{}' has never been updated", stack.name())))?;
-        let key = secrets::from_state(&json!(stack.read().await?.secrets_provider))?;
+        let key = secrets::from_state(stack.read().await?.secrets_provider.as_ref())?;
         if !self.force {
             back_up(&target)?;
         }

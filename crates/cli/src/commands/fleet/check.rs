@@ -1,9 +1,9 @@
 //! `check`.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::SignedDuration;
+use parking_lot::Mutex;
 use purlin_fleet::{InstanceSpec, Probe, SshKey, Step};
 use purlin_model::Diagnostic;
 use serde_json::{Value, json};
@@ -24,12 +24,12 @@ pub(super) async fn run(session: &Session<'_>, interrupted: &CancellationToken) 
     ui::note(format!("Creating a machine of type {} from {}...", spec.instance_type, spec.image));
 
     let summary = Mutex::new(json!({"instance": null, "tags": null, "ssh": null, "destroyed": false}));
-    let report = |step: Step| describe(&step, &mut summary.lock().unwrap_or_else(PoisonError::into_inner));
+    let report = |step: Step| describe(&step, &mut summary.lock());
     let limits = &session.config.limits;
     let outcome =
         purlin_fleet::check(&session.set, &spec, probe.as_ref(), limits, interrupted.cancelled(), report).await;
     if session.args.json {
-        let mut summary = summary.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut summary = summary.into_inner();
         summary["passed"] = outcome.is_ok().into();
         ui::json(&summary)?;
     } else if outcome.is_ok() {

@@ -2,9 +2,11 @@
 
 use purlin_model::Diagnostic;
 
-use super::{one_name, rekey};
+use super::one_name;
+use crate::commands::config::Target;
+use crate::commands::config::copy::copy_all;
 use crate::failure::Result;
-use crate::stack::{NewStack, Stack, Workspace};
+use crate::stack::{NewStack, Workspace};
 use crate::ui;
 
 /// Make a stack, and select it
@@ -43,14 +45,7 @@ pub async fn run(args: Args, workspace: &Workspace, flag: Option<&str>) -> Resul
         workspace.select(Some(&stack))?;
     }
     match source {
-        Some(source) => copy_config(&source, &stack).await,
+        Some(source) => copy_all(&Target::of(source)?, &mut Target::of(stack)?).await,
         None => Ok(()),
     }
-}
-
-async fn copy_config(from: &Stack, to: &Stack) -> Result {
-    let (source, mut file) = (from.file()?, to.file()?);
-    let (old, new) = (from.config_key(&source).await?, to.config_key(&file).await?);
-    let settings = rekey::reencrypted(source.settings(), old.as_ref(), new.as_ref()).await?;
-    Ok(file.edit(|edit| settings.into_iter().try_for_each(|(path, value)| edit.set(&path, value)))?)
 }

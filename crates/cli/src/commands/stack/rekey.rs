@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use purlin_model::{Cipher, Crypter, Diagnostic, Result};
-use purlin_project::document::Node;
-use purlin_project::{ConfigPath, SecretsSettings, Settings, StackFile};
+use purlin_project::{SecretsSettings, StackFile};
 use purlin_state::{Keyring, Locked, SecretsProvider};
 
 use crate::failure::Failure;
@@ -47,7 +46,7 @@ async fn change(provider: &str, stack: &Stack, file: &mut StackFile, locked: &mu
     }
     let had_passphrase = old.provider().is_some_and(|provider| provider.kind == "passphrase");
     let new = NewKey::make(provider, had_passphrase).await?;
-    let settings = reencrypted(file.settings(), old.as_ref(), &new).await?;
+    let settings = secrets::reencrypted(secrets::listed(file.settings()), old.as_ref(), &new).await?;
     state.seal(&new).await?;
     locked.save(state).await?;
     let edited = file.edit(|edit| {
@@ -59,23 +58,6 @@ async fn change(provider: &str, stack: &Stack, file: &mut StackFile, locked: &mu
         locked.save(before).await?;
     }
     Ok(edited?)
-}
-
-/// Every setting, with its secrets moved from one key to another. No key is asked for unless there is a secret.
-pub(super) async fn reencrypted(
-    settings: &Settings,
-    old: &dyn Crypter,
-    new: &dyn Crypter,
-) -> Result<Vec<(ConfigPath, Node)>> {
-    let mut moved = Vec::new();
-    for (key, setting) in &settings.0 {
-        let value = match setting.is_secret() {
-            true => setting.reencrypted(old.unlock().await?.as_ref(), new.unlock().await?.as_ref())?,
-            false => setting.value.clone(),
-        };
-        moved.push((key.clone().into(), value));
-    }
-    Ok(moved)
 }
 
 struct NewKey {
@@ -116,6 +98,6 @@ impl Crypter for NewKey {
 
 impl Keyring for NewKey {
     fn provider(&self) -> Option<SecretsProvider> {
-        serde_json::from_value(secrets::to_state(&self.settings)?).ok()
+        secrets::to_state(&self.settings)
     }
 }

@@ -1,5 +1,4 @@
 //! The lock and the journal on each backend: a folder, S3 (moto) and Azure Blob Storage (Azurite).
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod logins;
 mod servers;

@@ -1,5 +1,4 @@
 //! `purlin fleet`.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod blobs;
 mod probe;

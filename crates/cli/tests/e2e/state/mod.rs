@@ -1,5 +1,4 @@
 //! `purlin stack`, `state`, `cancel` and `login`.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 pub(crate) mod deployed;
 mod edits;
