@@ -1,9 +1,10 @@
 //! Delete-before-replace: finding what cannot outlive an object, and deleting it all ahead of the new one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use purlin_model::{
-    Diagnostic, ReplaceCause, ReplaceOrder, Replacement, ResourceKind, ResourceState, Result, Status, Urn, Value,
+    Diagnostic, ProviderRef, ReplaceCause, ReplaceOrder, Replacement, ResourceKind, ResourceState, Result, Status, Urn,
+    Value,
 };
 use tokio::sync::OwnedMutexGuard;
 
@@ -20,7 +21,8 @@ pub(crate) async fn make_way(run: &Run, root: Entry, replacement: Replacement) -
     if root.state.kind != ResourceKind::Managed {
         return Ok(());
     }
-    let mut search = Search { run, going: Vec::new(), frontier: BTreeSet::new(), turns: Vec::new() };
+    let (going, urns, providers, frontier, turns) = Default::default();
+    let mut search = Search { run, going, urns, providers, frontier, turns };
     search.add(root, replacement);
     search.finish().await?;
 
@@ -35,6 +37,9 @@ struct Search<'a> {
     run: &'a Run,
     /// In order of rank.
     going: Vec<(Entry, Replacement)>,
+    /// The names by which other entries refer to those that are going.
+    urns: HashSet<Urn>,
+    providers: HashSet<ProviderRef>,
     frontier: BTreeSet<(usize, purlin_model::Slot)>,
     /// Held until the deletes are done, so that no resource is updated and deleted at once.
     turns: Vec<OwnedMutexGuard<()>>,
@@ -46,6 +51,8 @@ impl Search<'_> {
         let book = self.run.book();
         let referrers = book.referrers(&entry.state.urn).map(|user| (roster.rank(user.slot), user.slot));
         self.frontier.extend(referrers.filter(|(rank, _)| *rank > roster.rank(entry.slot)));
+        self.urns.insert(entry.state.urn.clone());
+        self.providers.extend(entry.state.as_provider_ref());
         self.going.push((entry, why));
     }
 
@@ -69,7 +76,7 @@ impl Search<'_> {
     }
 
     fn is_going(&self, urn: &Urn) -> bool {
-        self.going.iter().any(|(entry, _)| entry.state.urn == *urn)
+        self.urns.contains(urn)
     }
 
     /// Why `state`'s object has to go as well, if it has to. A bare `dependsOn` is no reason.
@@ -77,9 +84,7 @@ impl Search<'_> {
         if state.kind != ResourceKind::Managed || state.status == Status::PendingReplacement {
             return Ok(None);
         }
-        if state.provider.is_some()
-            && self.going.iter().any(|(entry, _)| entry.state.as_provider_ref() == state.provider)
-        {
+        if state.provider.as_ref().is_some_and(|provider| self.providers.contains(provider)) {
             return Ok(Some(ReplaceCause::Provider));
         }
         if let Some(leader) = state.deleted_with.iter().chain(&state.replace_with).find(|urn| self.is_going(urn)) {

@@ -22,7 +22,9 @@ pub(crate) async fn keep(run: &Run, backing: &Backing, slot: Slot, step: Step) -
     if goal.inputs != old.inputs {
         secrets::carry_marks(&goal.inputs, &mut outputs);
     }
-    let state = Arc::new(successor(&old, &goal, outputs));
+    let state = successor(&old, &goal, outputs);
+    // The display keeps every step, so an entry that is quite unchanged is shared and not copied.
+    let state = if state == *old { old } else { Arc::new(state) };
     perform(run, step, Weight::Local, async {
         run.record(|book| book.put(slot, Arc::clone(&state)));
         Ok(Some(state))
