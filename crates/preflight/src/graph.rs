@@ -5,10 +5,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use purlin_model::{ResourceKind, ResourceState, Urn};
+use purlin_model::{ResourceKind, ResourceState, TypeToken, Urn};
 
 use crate::node::Node;
-use crate::rule::is_type;
+use crate::rule::Kind;
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -29,7 +29,7 @@ impl Graph {
     }
 
     fn of_type<'a>(&'a self, urns: impl Iterator<Item = &'a Urn>, wanted: &str) -> Vec<Resource<'a>> {
-        let states = urns.filter(|urn| is_type(urn, wanted)).filter_map(|urn| self.resources.get(urn));
+        let states = urns.filter(|urn| Kind::of(urn).is(wanted)).filter_map(|urn| self.resources.get(urn));
         states.filter(|state| state.kind == ResourceKind::Managed).map(|state| self.view(state)).collect()
     }
 }
@@ -46,8 +46,12 @@ impl<'a> Resource<'a> {
         self.state.urn.name()
     }
 
+    pub(crate) fn token(&self) -> TypeToken {
+        self.state.urn.token()
+    }
+
     pub(crate) fn is_type(&self, wanted: &str) -> bool {
-        is_type(&self.state.urn, wanted)
+        Kind::of(&self.state.urn).is(wanted)
     }
 
     pub(crate) fn inputs(&self) -> Node<'a> {
@@ -70,7 +74,7 @@ impl<'a> Resource<'a> {
 
     /// The resource of a type that `key` comes from, if there is no doubt which.
     pub(crate) fn source(&self, key: &str, wanted: &str) -> Option<Self> {
-        let mut of_type = self.origins(key).iter().filter(|urn| is_type(urn, wanted));
+        let mut of_type = self.origins(key).iter().filter(|urn| Kind::of(urn).is(wanted));
         let only = of_type.next().filter(|_| of_type.next().is_none())?;
         self.graph.of_type([only].into_iter(), wanted).pop()
     }

@@ -6,6 +6,7 @@ mod aws;
 mod azure;
 mod graph;
 mod ignored;
+mod kubernetes;
 mod node;
 mod rule;
 #[cfg(test)]
@@ -18,11 +19,11 @@ use purlin_model::{Diagnostic, ResourceState, Result};
 use crate::graph::Graph;
 pub use crate::ignored::Ignored;
 pub use crate::rule::Rule;
-use crate::rule::Subject;
+use crate::rule::{Kind, Subject};
 
 /// Every rule.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    azure::RULES.iter().chain(aws::RULES)
+    azure::RULES.iter().chain(aws::RULES).chain(kubernetes::RULES)
 }
 
 /// The rule with this id, or an error that suggests one.
@@ -53,7 +54,8 @@ impl Preflight {
     pub fn examine(&self, resource: &ResourceState, updated: Option<&ResourceState>) -> Vec<Diagnostic> {
         let subject =
             Subject { resource: self.declared.view(resource), updated: updated.map(|old| self.declared.view(old)) };
-        let active = rules().filter(|rule| rule.applies_to(&resource.urn) && !self.ignored.covers(rule, &resource.urn));
+        let kind = Kind::of(&resource.urn);
+        let active = rules().filter(|rule| rule.applies_to(kind) && !self.ignored.covers(rule, &resource.urn));
         active.flat_map(|rule| rule.findings(&subject)).collect()
     }
 
@@ -73,6 +75,14 @@ mod tests {
     fn every_rule_has_its_own_id_and_a_source() {
         assert_eq!(rules().map(|rule| rule.id).collect::<HashSet<_>>().len(), rules().count());
         assert!(rules().all(|rule| rule.source.starts_with("https://") && rule.explanation.ends_with('.')));
+    }
+
+    #[test]
+    fn every_rule_has_a_finding_in_the_snapshot() {
+        let snapshot = testing::snapshot();
+        for rule in rules() {
+            assert!(snapshot.iter().any(|finding| finding.starts_with(&format!("error[{}]", rule.id))), "{}", rule.id);
+        }
     }
 
     #[test]

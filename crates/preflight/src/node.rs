@@ -37,13 +37,23 @@ impl<'a> Node<'a> {
 
     /// The node at a dotted path of keys.
     pub(crate) fn at(&self, keys: &str) -> Self {
-        keys.split('.').fold(self.clone(), |node, key| {
-            let field = match node.content {
-                Content::Inputs(inputs) => inputs.get(key),
-                Content::Value(value) => value.get(key),
-            };
-            node.child(node.path.key(key), field)
-        })
+        keys.split('.').fold(self.clone(), |node, key| node.key(key))
+    }
+
+    /// The node at one key, which may have dots in it.
+    pub(crate) fn key(&self, key: &str) -> Self {
+        let field = match self.content {
+            Content::Inputs(inputs) => inputs.get(key),
+            Content::Value(value) => value.get(key),
+        };
+        self.child(self.path.key(key), field)
+    }
+
+    /// The keys and values of a map. The keys of a secret may be secret too, so they stay out of the paths.
+    pub(crate) fn entries(&self) -> Vec<(&'a str, Self)> {
+        let path = |key| if self.secret { self.path.clone() } else { self.path.key(key) };
+        let entries = self.value().as_object().into_iter().flatten();
+        entries.map(|(key, value)| (key.as_str(), self.child(path(key), Some(value)))).collect()
     }
 
     pub(crate) fn items(&self) -> Vec<Self> {
@@ -70,6 +80,11 @@ impl<'a> Node<'a> {
 
     pub(crate) fn is_object(&self) -> bool {
         self.value().as_object().is_some()
+    }
+
+    /// Whether this is a secret, is part of one, or has one inside.
+    pub(crate) fn holds_secret(&self) -> bool {
+        self.secret || self.value().contains_secret()
     }
 
     /// Whether this is known to have no value.

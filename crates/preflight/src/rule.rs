@@ -14,7 +14,7 @@ pub struct Rule {
     pub explanation: &'static str,
     /// Where the failure or the limit is on record.
     pub source: &'static str,
-    /// The types that it looks at, as `package:module:Name` with no version or file in the module.
+    /// The types that it looks at, as `package:module:Name` with no version or file in the module, or as `package:*`.
     pub types: &'static [&'static str],
     pub(crate) check: fn(&Subject<'_>) -> Vec<Diagnostic>,
 }
@@ -35,8 +35,8 @@ impl<'a> std::ops::Deref for Subject<'a> {
 }
 
 impl Rule {
-    pub(crate) fn applies_to(&self, urn: &Urn) -> bool {
-        self.types.iter().any(|wanted| is_type(urn, wanted))
+    pub(crate) fn applies_to(&self, kind: Kind<'_>) -> bool {
+        self.types.iter().any(|wanted| kind.is(wanted))
     }
 
     pub(crate) fn findings(&self, subject: &Subject<'_>) -> Vec<Diagnostic> {
@@ -46,8 +46,24 @@ impl Rule {
     }
 }
 
-/// Whether the resource is of the type `package:module:Name`, whatever follows a `/` in its own module.
-pub(crate) fn is_type(urn: &Urn, wanted: &str) -> bool {
-    let Some((module, name)) = urn.type_name().rsplit_once(':') else { return false };
-    wanted.rsplit_once(':') == Some((module.split_once('/').map_or(module, |(module, _)| module), name))
+/// A resource's type, less whatever follows a `/` in its module.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind<'a> {
+    package: &'a str,
+    module: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Kind<'a> {
+    pub(crate) fn of(urn: &'a Urn) -> Self {
+        let (package, rest) = urn.type_name().split_once(':').unwrap_or_default();
+        let (module, name) = rest.rsplit_once(':').unwrap_or_default();
+        Self { package, module: module.split_once('/').map_or(module, |(module, _)| module), name }
+    }
+
+    /// Whether this is `package:module:Name`, or one of `package:*`.
+    pub(crate) fn is(self, wanted: &str) -> bool {
+        let rest = wanted.strip_prefix(self.package).and_then(|rest| rest.strip_prefix(':'));
+        rest.is_some_and(|rest| rest == "*" || rest.split_once(':') == Some((self.module, self.name)))
+    }
 }

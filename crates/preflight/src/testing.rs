@@ -1,12 +1,32 @@
 //! What the rules' tests share.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use purlin_model::signature::UNKNOWN;
 use purlin_model::{Diagnostic, ResourceKind, ResourceState, Severity, Urn};
 use serde_json::Value as Json;
 
 use crate::{Preflight, Rule};
+
+const SNAPSHOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/findings.txt");
+
+/// Every finding of the rules' tests, in full.
+pub(crate) fn snapshot() -> BTreeSet<String> {
+    std::fs::read_to_string(SNAPSHOT).unwrap().split("\n\n").map(|finding| finding.trim().to_owned()).collect()
+}
+
+/// With `PURLIN_RECORD_FINDINGS` set, a finding that the snapshot lacks is added to it.
+#[track_caller]
+fn assert_in_snapshot(finding: String) {
+    static FILE: Mutex<()> = Mutex::new(());
+    let _held = FILE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut recorded = snapshot();
+    if recorded.insert(finding.clone()) {
+        assert!(std::env::var_os("PURLIN_RECORD_FINDINGS").is_some(), "findings.txt does not have:\n{finding}");
+        std::fs::write(SNAPSHOT, Vec::from_iter(recorded).join("\n\n").trim().to_owned() + "\n").unwrap();
+    }
+}
 
 /// A resource whose inputs are read as state is, so they may hold Pulumi's unknown string.
 pub(crate) fn resource(token: &str, name: &str, inputs: Json) -> ResourceState {
@@ -43,11 +63,31 @@ pub(crate) fn assert_rule<P: IntoIterator<Item = ResourceState>>(
     (bad, message): (Json, &str),
     near_misses: impl IntoIterator<Item = Json>,
 ) {
-    let found = findings(rule, program(bad));
-    let errors: Vec<_> =
-        found.iter().filter(|found| found.severity == Severity::Error && found.help.is_some()).collect();
-    assert_eq!(errors.iter().map(|error| &error.message).collect::<Vec<_>>(), [message], "{found:#?}");
+    assert_error(rule, program(bad), message);
     for good in near_misses.into_iter().chain([UNKNOWN.into()]) {
         assert_eq!(findings(rule, program(good.clone())), [], "{good}");
     }
+}
+
+#[track_caller]
+pub(crate) fn assert_error(rule: &Rule, program: impl IntoIterator<Item = ResourceState>, message: &str) {
+    assert_finding(rule, &findings(rule, program), Severity::Error, message);
+}
+
+#[track_caller]
+pub(crate) fn assert_warning(rule: &Rule, program: impl IntoIterator<Item = ResourceState>, message: &str) {
+    assert_finding(rule, &findings(rule, program), Severity::Warning, message);
+}
+
+/// Holds `found` to one finding that is as grave as `severity`, and all that it says to the [`snapshot`].
+#[track_caller]
+pub(crate) fn assert_finding(rule: &Rule, found: &[Diagnostic], severity: Severity, message: &str) {
+    let grave: Vec<_> = found.iter().filter(|found| found.severity >= severity).collect();
+    let [finding] = grave[..] else { panic!("expected one finding: {found:#?}") };
+    assert_eq!((finding.severity, finding.message.as_str()), (severity, message));
+    let mut shown = format!("{}[{}]: {message}\n", format!("{severity:?}").to_lowercase(), rule.id);
+    shown.extend(finding.property.iter().map(|property| format!("  property: {property}\n")));
+    shown.extend(finding.detail.iter().map(|detail| format!("  {detail}\n")));
+    shown += &format!("  help: {}", finding.help.as_ref().expect("a finding says what to do"));
+    assert_in_snapshot(shown);
 }

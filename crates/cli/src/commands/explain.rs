@@ -13,6 +13,7 @@ pub struct Args {
 }
 
 const PAGE_WIDTH: usize = 78;
+const LABEL_WIDTH: usize = 12;
 
 pub async fn run(args: Args, _context: &Context) -> Result {
     let Some(id) = args.id else {
@@ -22,11 +23,11 @@ pub async fn run(args: Args, _context: &Context) -> Result {
         return Ok(());
     };
     let rule = purlin_preflight::rule(&id)?;
-    let fact = |label: &str, content: &str| Text::styled(DIM, format!("{label:12}")).with(PLAIN, content);
+    let fact = |label: &str, content: &str| Text::styled(DIM, format!("{label:LABEL_WIDTH$}")).with(PLAIN, content);
     ui::show(Text::styled(BOLD, rule.id).with(PLAIN, format!("\n{}.\n", rule.summary)));
     ui::show(format!("{}\n", textwrap::fill(rule.explanation, PAGE_WIDTH)));
     ui::show(Text::lines([
-        fact("Applies to", &rule.types.join(", ")),
+        fact("Applies to", &rule.types.join(&format!("\n{:LABEL_WIDTH$}", ""))),
         fact("Source", rule.source),
         fact("Switch off", &format!("purlin config set purlin:ignoreRules {}[@RESOURCE]", rule.id)),
     ]));

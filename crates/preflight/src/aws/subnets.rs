@@ -87,11 +87,11 @@ fn one_zone(subject: &Subject<'_>, keys: &str) -> Option<Diagnostic> {
 
 #[cfg(test)]
 mod tests {
-    use purlin_model::{ResourceState, Severity};
+    use purlin_model::ResourceState;
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::testing::{assert_rule, findings, resource};
+    use crate::testing::{assert_rule, assert_warning, findings, resource};
 
     fn network(range: Json, zone: Json) -> Vec<ResourceState> {
         let subnet = |name, range, zone| {
@@ -139,7 +139,7 @@ mod tests {
                 json!({"subnets": ["subnet-1"], "loadBalancerType": kind}),
             )]
         };
-        assert_eq!(findings(&BALANCER_ZONES, balancer(json!(null)))[0].severity, Severity::Warning);
+        assert_warning(&BALANCER_ZONES, balancer(json!(null)), "one subnet is in one zone, and two zones are needed");
         assert_eq!(findings(&BALANCER_ZONES, balancer(json!("network"))), []);
     }
 }

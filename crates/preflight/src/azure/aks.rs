@@ -134,12 +134,12 @@ fn default_route(cluster: &Subject<'_>) -> Option<Diagnostic> {
 
 #[cfg(test)]
 mod tests {
-    use purlin_model::{ResourceState, Severity};
+    use purlin_model::ResourceState;
     use serde_json::{Value as Json, json};
 
     use super::*;
     use crate::azure::NETWORK;
-    use crate::testing::{assert_rule, findings, resource};
+    use crate::testing::{assert_rule, assert_warning, resource};
 
     fn cluster(network_profile: Json, count: Json, hop: Json) -> [ResourceState; 4] {
         let pools = json!([{"name": "system", "count": count, "vnetSubnetID": "@nodes"}]);
@@ -160,7 +160,8 @@ mod tests {
         let program = |range| cluster(json!({"serviceCidr": range}), json!(1), json!(null));
         let clash = (json!(null), "the service range `10.0.0.0/16` overlaps the subnet `10.0.1.0/24`");
         assert_rule(&SERVICE_RANGE, program, clash, [json!("172.16.0.0/16")]);
-        assert_eq!(findings(&SERVICE_RANGE, program(json!("10.9.0.0/16")))[0].severity, Severity::Warning);
+        let later = "the service range `10.9.0.0/16` overlaps the network `net`";
+        assert_warning(&SERVICE_RANGE, program(json!("10.9.0.0/16")), later);
     }
 
     #[test]

@@ -67,11 +67,12 @@ fn in_place_change(group: &Subject<'_>) -> Vec<Diagnostic> {
 
 #[cfg(test)]
 mod tests {
+    use purlin_model::Severity;
     use serde_json::json;
 
     use super::*;
     use crate::Preflight;
-    use crate::testing::{assert_rule, resource};
+    use crate::testing::{assert_finding, assert_rule, resource};
 
     #[test]
     fn every_public_port_is_a_containers() {
@@ -97,7 +98,8 @@ mod tests {
         };
         let examine = |now, updated| Preflight::default().examine(&now, updated);
         let before = group("Linux", 1);
-        assert_eq!(examine(group("Linux", 2), Some(&before))[0].message, "this cannot change from 1 to 2 in place");
+        let grown = examine(group("Linux", 2), Some(&before));
+        assert_finding(&IN_PLACE_CHANGE, &grown, Severity::Error, "this cannot change from 1 to 2 in place");
         assert_eq!((examine(group("linux", 1), Some(&before)), examine(group("Linux", 2), None)), (vec![], vec![]));
     }
 }

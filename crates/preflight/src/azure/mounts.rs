@@ -85,24 +85,38 @@ fn repository(image: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use purlin_model::Severity;
     use purlin_model::signature::UNKNOWN;
+    use purlin_model::{ResourceState, Severity};
     use serde_json::json;
 
-    use crate::testing::{findings, resource};
+    use super::MOUNT_ON_FILE;
+    use crate::testing::{assert_error, assert_warning, findings, resource};
+
+    fn group(image: &str, path: &str) -> [ResourceState; 1] {
+        let container = json!({"name": "proxy", "image": image, "volumeMounts": [{"mountPath": path}]});
+        [resource(
+            "azure-native:containerinstance/v20230501:ContainerGroup",
+            "group",
+            json!({"containers": [container]}),
+        )]
+    }
 
     fn severity(image: &str, path: &str) -> Option<Severity> {
-        let container = json!({"name": "proxy", "image": image, "volumeMounts": [{"mountPath": path}]});
-        let found = findings(
-            &super::MOUNT_ON_FILE,
-            [resource(
-                "azure-native:containerinstance/v20230501:ContainerGroup",
-                "group",
-                json!({"containers": [container]}),
-            )],
-        );
+        let found = findings(&MOUNT_ON_FILE, group(image, path));
         assert!(found.len() <= 1, "{found:?}");
         found.first().map(|finding| finding.severity)
+    }
+
+    #[test]
+    fn a_finding_names_the_folder_to_mount_instead() {
+        let mount = "container `proxy` mounts a volume on `/etc/nginx/nginx.conf`, which";
+        let known = format!("{mount} is a file in the image `nginx`");
+        assert_error(&MOUNT_ON_FILE, group("nginx", "/etc/nginx/nginx.conf"), &known);
+        assert_warning(
+            &MOUNT_ON_FILE,
+            group("me/nginx", "/etc/nginx/nginx.conf"),
+            &format!("{mount} looks like a file"),
+        );
     }
 
     #[test]
