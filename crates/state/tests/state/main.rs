@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod checkpoint;
+mod damage;
 mod edits;
 mod journal;
 mod lease;
