@@ -92,7 +92,6 @@ fn properties_using(resource: &ResourceState, dependency: &Urn) -> String {
 }
 
 fn dot(elements: &[Element<'_>], args: &Args) -> String {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
     let parent_color = quoted(args.parent_edge_color.as_deref().unwrap_or("#AA6639"));
     let dependency_color = quoted(args.dependency_edge_color.as_deref().unwrap_or("#246C60"));
     let statements = elements.iter().map(|element| match element {
@@ -105,6 +104,12 @@ fn dot(elements: &[Element<'_>], args: &Args) -> String {
     let body: String =
         args.dot_fragment.iter().cloned().chain(statements).map(|line| format!("    {line}\n")).collect();
     format!("strict digraph {{\n{body}}}")
+}
+
+/// Graphviz reads escapes and HTML entities in a label.
+fn quoted(text: &str) -> String {
+    let text = ui::text::escape(text).replace('\\', r"\\").replace('"', "\\\"");
+    format!("\"{}\"", text.replace('\n', r"\n").replace('&', "&amp;"))
 }
 
 fn mermaid(elements: &[Element<'_>]) -> String {
@@ -126,4 +131,16 @@ fn mermaid_text(text: &str) -> String {
         false => format!("#{};", u32::from(letter)),
     };
     text.chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_text_in_either_language() {
+        let name = "a\"]; \\N &lt;\n\u{1b}[2J";
+        assert_eq!(quoted(name), r#""a\"]; \\N &amp;lt;\n\\u{1b}[2J""#);
+        assert_eq!(mermaid_text(name), "a#34;#93;#59; #92;N #38;lt#59;#10;#27;#91;2J");
+    }
 }
