@@ -73,11 +73,15 @@ fn holds_data(urn: &Urn) -> bool {
 }
 
 fn data_loss(changes: &[Change]) -> Option<Diagnostic> {
-    let lost = changes.iter().filter(|change| change.destroyed().is_some() && holds_data(change.urn()));
+    let lost: Vec<_> =
+        changes.iter().filter(|change| change.destroyed().is_some() && holds_data(change.urn())).collect();
+    let fate =
+        |change: &Change| change.doubt().map_or_else(|| format!("is {}", change.action.wording().done), Into::into);
     let mut lines: Vec<_> =
-        lost.map(|change| format!("{} is {}", reasons::name(change.urn()), change.action.wording().done)).collect();
+        lost.iter().map(|change| format!("{} {}", reasons::name(change.urn()), fate(change))).collect();
     lines.sort();
-    let warning = Diagnostic::warning(format!("the data in {} will be lost", counted(lines.len(), "resource")));
+    let will = if lost.iter().all(|change| change.doubt().is_some()) { "may" } else { "will" };
+    let warning = Diagnostic::warning(format!("the data in {} {will} be lost", counted(lines.len(), "resource")));
     (!lines.is_empty()).then(|| warning.with_detail(lines.join("\n")))
 }
 

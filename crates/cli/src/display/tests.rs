@@ -122,6 +122,52 @@ fn a_preview_admits_what_it_cannot_see() {
 }
 
 #[test]
+fn data_that_may_be_lost_is_not_said_to_be_lost() {
+    let doubt = Some(Doubt::Undeclared { unknown: urn(GROUP, "main") });
+    let doubted = Step { doubt, ..step(Op::Delete, urn(BUCKET, "inner"), json!({}), Json::Null) };
+    insta::assert_snapshot!(shown(&record([doubted])));
+}
+
+#[test]
+fn every_cause_of_a_replacement_and_every_spared_delete_has_its_sentence() {
+    let causes = vec![
+        ReplaceCause::Property { path: PropertyPath::of("location"), upstream: Vec::new() },
+        ReplaceCause::Provider,
+        ReplaceCause::Kind,
+        ReplaceCause::Requested,
+        ReplaceCause::Tainted,
+        ReplaceCause::Trigger,
+        ReplaceCause::Import,
+        ReplaceCause::Follows(urn(GROUP, "main")),
+        ReplaceCause::Resumed,
+    ];
+    let replacement = Some(Replacement { order: ReplaceOrder::DeleteFirst, causes });
+    let spared =
+        |name, spared| Step { spared: Some(spared), ..step(Op::Delete, urn(GROUP, name), json!({}), Json::Null) };
+    insta::assert_snapshot!(shown(&record([
+        Step { replacement, ..step(Op::CreateReplacement, urn(GROUP, "all"), json!({}), json!({})) },
+        spared("inner", Spared::DeletedWith(urn(GROUP, "main"))),
+        spared("twin", Spared::StillClaimed(urn(GROUP, "main"))),
+    ])));
+}
+
+#[test]
+fn what_an_earlier_run_left_undone_and_what_a_replacement_keeps_is_said() {
+    let with_old = |step: Step, edit: fn(&mut ResourceState)| {
+        let mut old = ResourceState::clone(step.old.as_ref().unwrap());
+        edit(&mut old);
+        Step { old: Some(Arc::new(old)), ..step }
+    };
+    let [create, _] = replacement(ReplaceOrder::CreateFirst);
+    let unfinished = step(Op::Update, urn(GROUP, "unfinished"), json!({}), json!({}));
+    insta::assert_snapshot!(shown(&record([
+        with_old(create, |old| old.retain_on_delete = true),
+        with_old(unfinished, |old| old.init_errors.push("timed out".into())),
+        step(Op::DeleteReplaced, urn(GROUP, "leftover"), json!({}), Json::Null),
+    ])));
+}
+
+#[test]
 fn a_rename_is_offered_only_for_a_single_match() {
     let inputs = |name: &str, location: &str| json!({"resourceGroupName": format!("{name}1a2b"), "location": location});
     let delete = |name| step(Op::Delete, urn(GROUP, name), inputs(name, "westus"), Json::Null);

@@ -36,10 +36,29 @@ if pulumi.runtime.is_dry_run() or not os.path.exists("drop"):
     );
     lab.ok("up --sandbox -f");
     lab.write("drop", "");
-    lab.fails("up --sandbox --yes")
-        .says_once("would be deleted, which the preview did not show")
-        .never_says("1 deleted");
+    let stopped = lab.fails("up --sandbox --yes");
+    stopped.never_says("1 deleted");
+    insta::assert_snapshot!("unforeseen_delete", stopped.stderr);
     lab.ok("up --sandbox --skip-preview").says("1 deleted");
+}
+
+#[test]
+fn what_is_declared_in_an_apply_may_be_deleted_and_is_not() {
+    let lab = Lab::python_program(
+        r#"
+import pulumi
+def group(name, **inputs):
+    return pulumi.CustomResource("azure-native:resources:ResourceGroup", name, {"location": "westus", **inputs})
+outer = group("outer", location=pulumi.Config().get("location") or "westus")
+outer.id.apply(lambda id: group("inner", tags={"beside": id}) and None)
+"#,
+    );
+    lab.ok("up --sandbox -f");
+    lab.ok("config set -s sandbox location eastus");
+    lab.ok("up --sandbox --yes")
+        .says("? may be deleted inner")
+        .says("the program may declare it once outer (ResourceGroup) is known")
+        .says("1 updated, 1 replaced");
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn one_preview_reports_every_finding_before_any_write() {
     assert!(azure.objects().is_empty());
 
     lab.ok("config set -s sandbox purlin:ignoreRules azure-subnet-range,azure-static-ip@front");
-    lab.fails("preview --sandbox").says_once("error[").says("resource: back").says("Pulumi.yaml:23");
+    insta::assert_snapshot!("one_finding", lab.fails("preview --sandbox").snapshot());
     lab.ok("config set -s sandbox purlin:ignoreRules azure-static-id");
     lab.fails("preview --sandbox").says("did you mean `azure-static-ip`?");
 }
