@@ -25,6 +25,7 @@ use crate::context::Context;
 use crate::failure::Result;
 
 fn main() -> ExitCode {
+    ui::report_panics();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

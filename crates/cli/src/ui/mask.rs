@@ -26,35 +26,47 @@ pub fn apply(text: &str) -> Cow<'_, str> {
     KNOWN.read().unwrap_or_else(PoisonError::into_inner).hide(text)
 }
 
-/// Secrets by their first bytes, so that the cost of masking hardly grows with their number.
-struct Secrets(BTreeMap<[u8; SHORTEST], BTreeSet<String>>);
+/// As [`apply`], but with no answer where that would have to wait.
+pub(super) fn try_apply(text: &str) -> Option<Cow<'_, str>> {
+    Some(KNOWN.try_read().ok()?.hide(text))
+}
+
+struct Secrets {
+    /// Each form of each secret, by its first bytes, so that the cost of masking hardly grows with their number.
+    forms: BTreeMap<[u8; SHORTEST], BTreeSet<String>>,
+    /// A secret passes by in many events, and its forms are worked out once.
+    learned: BTreeSet<String>,
+}
 
 impl Secrets {
     const fn new() -> Self {
-        Self(BTreeMap::new())
+        Self { forms: BTreeMap::new(), learned: BTreeSet::new() }
     }
 
     /// Learns the secret, and each long line, since output is masked line by line. It may be quoted twice, as when an
     /// exception holds a JSON document.
     fn learn(&mut self, secret: &str) {
+        if secret.len() < SHORTEST || !self.learned.insert(secret.to_owned()) {
+            return;
+        }
         let whole = BTreeSet::from([secret, secret.trim()]).into_iter().filter(|text| text.len() >= SHORTEST);
         let quoted = whole.flat_map(spelling::all).flat_map(|once| spelling::all(&once));
         let lines = secret.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST);
-        for form in quoted.chain(lines.flat_map(spelling::all)) {
+        for form in quoted.chain(lines.flat_map(spelling::all)).chain(spelling::encoded(secret)) {
             let form = form.trim();
             if let Some(start) = form.as_bytes().first_chunk() {
-                self.0.entry(*start).or_default().insert(form.to_owned());
+                self.forms.entry(*start).or_default().insert(form.to_owned());
             }
         }
     }
 
     fn longest_at(&self, text: &[u8]) -> Option<usize> {
-        let candidates = self.0.get(text.first_chunk()?)?;
+        let candidates = self.forms.get(text.first_chunk()?)?;
         candidates.iter().filter(|secret| text.starts_with(secret.as_bytes())).map(String::len).max()
     }
 
     fn hide<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.0.is_empty() {
+        if self.forms.is_empty() {
             return Cow::Borrowed(text);
         }
         let mut masked = String::new();
@@ -115,6 +127,14 @@ mod tests {
             assert_eq!(hide(&[r#"Sup3r"sec\ret-é"#, "it's <🔑>\u{1}"], form), HIDDEN, "{form}");
         }
         assert_eq!(hide(&["é"], r"caf\u00e9"), r"caf\u00e9");
+    }
+
+    #[test]
+    fn hides_a_secret_in_a_url_and_in_base64() {
+        for form in ["p%40ss%20w%2Frd%21", "p%40ss+w%2Frd%21", "p%40ss%20w/rd%21", "cEBzcyB3L3JkIQ=="] {
+            assert_eq!(hide(&["p@ss w/rd!"], form), HIDDEN, "{form}");
+        }
+        assert_eq!(hide(&["p@ss w/rd!"], "Basic dXNlcjpwQHNzIHcvcmQh"), "Basic dXNlcjpw[secret]");
     }
 
     #[test]

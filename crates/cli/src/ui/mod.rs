@@ -2,6 +2,7 @@
 //!
 //! A reader that has gone away (`purlin ... | head`) never stops a command, least of all one that is changing a cloud.
 
+mod crash;
 mod diagnostic;
 pub mod mask;
 pub mod prompt;
@@ -17,6 +18,7 @@ use std::sync::OnceLock;
 use purlin_model::{Diagnostic, Stream};
 use serde::Serialize;
 
+pub use self::crash::report_panics;
 pub use self::diagnostic::{describe, describe_to_fit};
 pub use self::table::Table;
 pub use self::text::Text;

@@ -48,6 +48,13 @@ pub(super) fn print(stream: Stream, line: String) {
     write(stream, &(line + "\n"));
 }
 
+/// Prints a line on standard error without waiting, even while a question is open.
+pub(super) fn interrupt(line: String) {
+    let mut screen = SCREEN.try_lock().ok();
+    screen.iter_mut().for_each(|screen| screen.redraw(Vec::new()));
+    write(Stream::Stderr, &(line + "\n"));
+}
+
 /// Sets the block. Each line must fit the terminal's width.
 pub(super) fn draw(block: Vec<String>) {
     let mut screen = screen();

@@ -1,6 +1,19 @@
-//! How programs write a string inside quotes.
+//! How programs write a string inside quotes, and how they encode it.
 
 use std::collections::BTreeSet;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// `text` in a URL and in base64. Inside a longer text, its base64 starts at one of three offsets.
+pub(super) fn encoded(text: &str) -> impl Iterator<Item = String> {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let in_url = utf8_percent_encode(text, RESERVED).to_string();
+    let tails = (0..3).filter_map(|skipped| text.as_bytes().get(skipped..));
+    let inside = tails.map(|tail| STANDARD.encode(&tail[..tail.len() / 3 * 3]));
+    [in_url.replace("%20", "+"), in_url.replace("%2F", "/"), in_url, STANDARD.encode(text)].into_iter().chain(inside)
+}
 
 /// `text` as it is, and as it stands between the quotes of JSON, of Python's `repr` and of Rust's `Debug`.
 pub(super) fn all(text: &str) -> BTreeSet<String> {
