@@ -7,21 +7,26 @@ use std::process::Stdio;
 
 use async_trait::async_trait;
 use purlin_process::{Lines, describe_exit};
-use tokio::net::TcpListener;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::io::AsyncWriteExt;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{TcpListener, UnixStream};
 
+use crate::files::Folder;
+use crate::kubernetes::Link;
 use crate::part::{Driver, Env, Serving};
-use crate::{Error, Part};
-
-pub(crate) const DRIVER: Option<&dyn Driver> = Some(&Moto);
+use crate::{Error, Part, Sandbox};
 
 const PROGRAM: &str = "moto_server";
-const LAYER: [(&str, &str); 3] = [
+const LAYER: [(&str, &str); 4] = [
     ("purlin_moto.py", include_str!("aws/purlin_moto.py")),
     ("moto_gaps.py", include_str!("aws/moto_gaps.py")),
     ("eks_extras.py", include_str!("aws/eks_extras.py")),
+    ("eks_planes.py", include_str!("aws/eks_planes.py")),
 ];
 
-struct Moto;
+pub(crate) struct Moto;
 
 #[async_trait]
 impl Driver for Moto {
@@ -33,7 +38,7 @@ impl Driver for Moto {
         interpreter().map(drop)
     }
 
-    fn env(&self, endpoint: &str) -> Env {
+    fn env(&self, endpoint: &str, _: &Folder) -> Env {
         let variables = [
             ("AWS_ENDPOINT_URL", endpoint),
             ("AWS_ACCESS_KEY_ID", "sandbox"),
@@ -44,26 +49,61 @@ impl Driver for Moto {
         variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
     }
 
-    async fn start(&self, listener: TcpListener, data: &Path) -> Result<Serving, Error> {
+    async fn start(&self, listener: TcpListener, data: &Path, sandbox: &Sandbox) -> Result<Serving, Error> {
         for (name, source) in LAYER {
             fs_err::write(data.join(name), source)?;
         }
         // The bound socket is handed over as standard input, so the port is never free for another program to take.
         let socket = listener.into_std()?;
         socket.set_nonblocking(false)?;
-        let mut command = purlin_process::command(interpreter()?);
-        command.arg("-B").arg(data.join(LAYER[0].0)).stdin(OwnedFd::from(socket)).stderr(Stdio::inherit());
-        let mut moto = purlin_process::spawn(&mut command)?;
+        // Its standard output is a socket, on which it asks about clusters and is answered.
+        let (ours, theirs) = UnixStream::pair()?;
+        let theirs = theirs.into_std()?;
+        theirs.set_nonblocking(false)?;
+        let mut moto = purlin_process::spawn(
+            purlin_process::command(interpreter()?)
+                .arg("-B")
+                .arg(data.join(LAYER[0].0))
+                .stdin(OwnedFd::from(socket))
+                .stdout(OwnedFd::from(theirs))
+                .stderr(Stdio::inherit()),
+        )?;
 
-        let is_ready = match moto.stdout.take() {
-            Some(stdout) => Lines::new(stdout).next().await.is_some(),
-            None => false,
-        };
+        let (requests, replies) = ours.into_split();
+        let mut requests = Lines::new(requests);
+        let is_ready = requests.next().await.is_some();
+        let clusters = Link::new(sandbox, Part::Aws);
         let ended = async move {
-            let how = moto.wait().await.map_or_else(|error| error.to_string(), describe_exit);
+            let (status, ()) = tokio::join!(moto.wait(), serve_clusters(requests, replies, clusters));
+            let how = status.map_or_else(|error| error.to_string(), describe_exit);
             Error::Io(std::io::Error::other(format!("moto {how}")))
         };
         if is_ready { Ok(Box::pin(async { Err(ended.await) })) } else { Err(ended.await) }
+    }
+}
+
+/// What `eks_planes.py` reports.
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+enum ClusterEvent {
+    Created { arn: String, name: String },
+    Deleted { arn: String },
+}
+
+/// Answers each line of JSON with another, until moto ends.
+async fn serve_clusters(mut requests: Lines<OwnedReadHalf>, mut replies: OwnedWriteHalf, clusters: Link) {
+    while let Some(line) = requests.next().await {
+        let reply = match serde_json::from_str(&line) {
+            Ok(ClusterEvent::Created { arn, name }) => {
+                let entrance = clusters.entrance(&arn, &name);
+                clusters.open().await;
+                entrance.map(|entrance| json!(entrance))
+            }
+            Ok(ClusterEvent::Deleted { arn }) => clusters.remove(&arn).map(|()| json!({})),
+            Err(_) => continue,
+        };
+        let reply = reply.unwrap_or_else(|error| json!({"error": error.to_string()}));
+        let _ = replies.write_all(format!("{reply}\n").as_bytes()).await;
     }
 }
 

@@ -6,9 +6,6 @@ use crate::Part;
 /// Why a part of the sandbox could not be started, stopped or read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// This version of purlin cannot simulate that cloud.
-    #[error("the sandbox has no {0} part")]
-    Unsupported(Part),
     /// A program that the part runs is not on `PATH`.
     #[error("the sandbox's {part} part needs `{program}`, which is not on PATH")]
     MissingProgram { part: Part, program: String, install: String },
@@ -33,10 +30,6 @@ impl Error {
     /// What the user can do about it.
     pub fn hint(&self) -> Option<String> {
         match self {
-            Self::Unsupported(_) => {
-                let parts: Vec<_> = Part::supported().map(Part::name).collect();
-                Some(format!("the parts are: {}", parts.join(", ")))
-            }
             Self::MissingProgram { install, .. } => Some(format!("install it with `{install}`")),
             Self::PortTaken { part, .. } => {
                 Some(format!("free the port, or run `purlin sandbox reset {part}` to start empty on another"))

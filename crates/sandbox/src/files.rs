@@ -49,6 +49,7 @@ struct Versioned<T> {
 }
 
 /// The folder of one part.
+#[derive(Clone)]
 pub(crate) struct Folder(pub PathBuf);
 
 impl Folder {

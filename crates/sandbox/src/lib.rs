@@ -6,11 +6,13 @@ mod aws;
 pub mod azure;
 mod error;
 mod files;
+mod kubernetes;
 mod manager;
 mod part;
 mod server;
 
 pub use error::Error;
+pub use kubernetes::{Cluster, ClusterAccess};
 pub use manager::{Launcher, Running, Sandbox, Status};
 pub use part::{Env, Generation, Part};
 pub use server::serve;

@@ -9,6 +9,7 @@ use rustix::process::{Pid, Signal};
 use tokio::process::{Child, Command};
 
 use crate::files::{self, Address, Folder, Identity, POLL, Phase, Process};
+use crate::kubernetes::Registry;
 use crate::server::RELEASE;
 use crate::{Env, Error, Generation, Part};
 
@@ -37,7 +38,7 @@ impl Launcher {
 pub struct Running {
     pub part: Part,
     pub pid: u32,
-    /// `http://127.0.0.1:PORT`
+    /// `http://127.0.0.1:PORT`, or for Kubernetes the URL of the default cluster.
     pub endpoint: String,
     pub generation: Generation,
     pub env: Env,
@@ -65,29 +66,34 @@ impl Sandbox {
         Self { root: home.join("sandbox"), launcher }
     }
 
+    /// The sandbox that a part's background process belongs to.
+    pub(crate) fn around(folder: &Folder) -> Result<Self, Error> {
+        Ok(Self { root: folder.0.parent().unwrap_or(&folder.0).to_owned(), launcher: Launcher::current()? })
+    }
+
     /// Returns the running part, starting it if need be.
     pub async fn start(&self, part: Part) -> Result<Running, Error> {
-        part.driver()?;
         let _control = self.folder(part).control().await?;
         self.start_locked(part).await
     }
 
     /// Stops the part, and says whether it was running. Its data stays, if it keeps any.
     pub async fn stop(&self, part: Part) -> Result<bool, Error> {
-        part.driver()?;
         let _control = self.folder(part).control().await?;
         self.stop_locked(part).await
     }
 
     /// Discards the part's data. A part that was running is started again, empty.
     pub async fn reset(&self, part: Part) -> Result<(), Error> {
-        part.driver()?;
         let folder = self.folder(part);
         let _control = folder.control().await?;
         let was_running = self.stop_locked(part).await?;
         folder.remove_data()?;
         if files::read::<Address>(&folder.address()).is_err() {
             fs_err::remove_file(folder.address())?;
+        }
+        if part == Part::Kubernetes {
+            Registry::of(self).repair()?;
         }
         if was_running {
             self.start_locked(part).await?;
@@ -97,11 +103,10 @@ impl Sandbox {
 
     /// Looks at the part, without starting it or waiting.
     pub fn status(&self, part: Part) -> Result<Status, Error> {
-        let driver = part.driver()?;
+        let driver = part.driver();
         let folder = self.folder(part);
         if !folder.is_alive()? {
-            let kept = if driver.keeps_data() { files::read::<Identity>(&folder.identity())? } else { None };
-            return Ok(Status::Stopped(kept.map(|identity| identity.generation)));
+            return Ok(Status::Stopped(self.generation(part)?));
         }
         let Some(Process { pid, phase: Phase::Ready, .. }) = files::read(&folder.process())? else {
             return Ok(Status::Starting);
@@ -109,14 +114,14 @@ impl Sandbox {
         let missing = |path| Error::Unreadable { path, reason: "it was removed while the part ran".to_owned() };
         let Address { port } = files::read(&folder.address())?.ok_or_else(|| missing(folder.address()))?;
         let Identity { generation } = files::read(&folder.identity())?.ok_or_else(|| missing(folder.identity()))?;
-        let endpoint = format!("http://127.0.0.1:{port}");
-        Ok(Status::Running(Running { part, pid, env: driver.env(&endpoint), endpoint, generation }))
+        let endpoint = driver.endpoint(port);
+        Ok(Status::Running(Running { part, pid, env: driver.env(&endpoint, &folder), endpoint, generation }))
     }
 
     /// The variables of every running part.
     pub fn env(&self) -> Result<Env, Error> {
         let mut env = Env::new();
-        for part in Part::supported() {
+        for part in Part::ALL {
             if let Status::Running(running) = self.status(part)? {
                 env.extend(running.env);
             }
@@ -124,7 +129,16 @@ impl Sandbox {
         Ok(env)
     }
 
-    fn folder(&self, part: Part) -> Folder {
+    /// That of the part's data, if it has any.
+    pub(crate) fn generation(&self, part: Part) -> Result<Option<Generation>, Error> {
+        let folder = self.folder(part);
+        if !part.driver().keeps_data() && !folder.is_alive()? {
+            return Ok(None);
+        }
+        Ok(files::read::<Identity>(&folder.identity())?.map(|identity| identity.generation))
+    }
+
+    pub(crate) fn folder(&self, part: Part) -> Folder {
         Folder(self.root.join(part.name()))
     }
 
@@ -151,13 +165,13 @@ impl Sandbox {
     /// Whether another release of purlin is serving the part, and can be replaced at no loss.
     fn is_outdated(&self, part: Part) -> Result<bool, Error> {
         let folder = self.folder(part);
-        Ok(part.driver()?.keeps_data()
+        Ok(part.driver().keeps_data()
             && folder.is_alive()?
             && files::read::<Process>(&folder.process())?.is_some_and(|process| process.release != RELEASE))
     }
 
     fn spawn(&self, part: Part) -> Result<Child, Error> {
-        part.driver()?.check()?;
+        part.driver().check()?;
         let folder = self.folder(part);
         files::unless_missing(fs_err::remove_file(folder.process()))?;
         let (log, _) = fs_err::File::create(folder.log())?.into_parts();

@@ -10,7 +10,8 @@ use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
-use crate::Error;
+use crate::files::Folder;
+use crate::{Error, Sandbox};
 
 /// The standard variables that point a cloud's clients at the sandbox.
 pub type Env = BTreeMap<String, String>;
@@ -25,13 +26,7 @@ pub enum Part {
 }
 
 impl Part {
-    /// Every part that has a name, supported or not.
     pub const ALL: [Self; 3] = [Self::Azure, Self::Aws, Self::Kubernetes];
-
-    /// The parts that this version can run.
-    pub fn supported() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(|part| part.driver().is_ok())
-    }
 
     /// The part's name on the command line.
     pub fn name(self) -> &'static str {
@@ -42,13 +37,12 @@ impl Part {
         }
     }
 
-    pub(crate) fn driver(self) -> Result<&'static dyn Driver, Error> {
-        let driver = match self {
-            Self::Azure => crate::azure::DRIVER,
-            Self::Aws => crate::aws::DRIVER,
-            Self::Kubernetes => None,
-        };
-        driver.ok_or(Error::Unsupported(self))
+    pub(crate) fn driver(self) -> &'static dyn Driver {
+        match self {
+            Self::Azure => &crate::azure::Azure,
+            Self::Aws => &crate::aws::Moto,
+            Self::Kubernetes => &crate::kubernetes::Kubernetes,
+        }
     }
 }
 
@@ -62,10 +56,8 @@ impl FromStr for Part {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|part| part.name() == name).ok_or_else(|| {
-            let parts: Vec<_> = Self::supported().map(Self::name).collect();
-            format!("the sandbox's parts are: {}", parts.join(", "))
-        })
+        let part = Self::ALL.into_iter().find(|part| part.name() == name);
+        part.ok_or_else(|| format!("the sandbox's parts are: {}", Self::ALL.map(Self::name).join(", ")))
     }
 }
 
@@ -99,10 +91,14 @@ pub(crate) trait Driver: Sync {
         Ok(())
     }
 
+    fn endpoint(&self, port: u16) -> String {
+        format!("http://127.0.0.1:{port}")
+    }
+
     /// The variables for a part that listens at `endpoint`.
-    fn env(&self, endpoint: &str) -> Env;
+    fn env(&self, endpoint: &str, folder: &Folder) -> Env;
 
     /// Runs in the background process, and returns once requests to `listener` will be answered.
     /// Child processes stay in its process group, which is what `stop` signals.
-    async fn start(&self, listener: TcpListener, data: &Path) -> Result<Serving, Error>;
+    async fn start(&self, listener: TcpListener, data: &Path, sandbox: &Sandbox) -> Result<Serving, Error>;
 }

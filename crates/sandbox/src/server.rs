@@ -12,7 +12,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::files::{self, Address, Folder, Identity, POLL, Phase, Process};
 use crate::part::Serving;
-use crate::{Error, Generation, Part};
+use crate::{Error, Generation, Part, Sandbox};
 
 pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -60,7 +60,7 @@ async fn claim(folder: &Folder) -> io::Result<Option<File>> {
 }
 
 async fn prepare(part: Part, folder: &Folder) -> Result<Serving, Error> {
-    let driver = part.driver()?;
+    let driver = part.driver();
     let has_data = driver.keeps_data() && files::read::<Identity>(&folder.identity())?.is_some();
     let listener = match files::read::<Address>(&folder.address())? {
         Some(Address { port }) => match bind(port).await? {
@@ -76,10 +76,10 @@ async fn prepare(part: Part, folder: &Folder) -> Result<Serving, Error> {
         fs_err::create_dir_all(folder.data())?;
         files::write(&folder.identity(), Identity { generation: Generation::new() })?;
     }
-    driver.start(listener, &folder.data()).await
+    driver.start(listener, &folder.data(), &Sandbox::around(folder)?).await
 }
 
-async fn bind(port: u16) -> io::Result<Option<TcpListener>> {
+pub(crate) async fn bind(port: u16) -> io::Result<Option<TcpListener>> {
     match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
         Ok(listener) => Ok(Some(listener)),
         Err(error) if error.kind() == ErrorKind::AddrInUse => Ok(None),
@@ -89,11 +89,29 @@ async fn bind(port: u16) -> io::Result<Option<TcpListener>> {
 
 async fn bind_any() -> io::Result<TcpListener> {
     for _ in 0..100 {
-        if let Some(listener) = bind(fastrand::u16(PORTS)).await? {
+        if let Some(listener) = bind(free_port(|_| true)?).await? {
             return Ok(listener);
         }
     }
     TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
+}
+
+/// An acceptable port on which nothing listens at present.
+pub(crate) fn free_port(is_acceptable: impl Fn(u16) -> bool) -> io::Result<u16> {
+    let mut candidates = std::iter::repeat_with(|| fastrand::u16(PORTS)).take(1000);
+    let free = candidates
+        .find(|port| is_acceptable(*port) && std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok());
+    free.ok_or_else(|| io::Error::other(format!("no port from {} to {} is free", PORTS.start, PORTS.end)))
+}
+
+/// The port that the part will try first when it starts.
+pub(crate) fn reserve_port(folder: &Folder) -> Result<u16, Error> {
+    if let Some(Address { port }) = files::read(&folder.address())? {
+        return Ok(port);
+    }
+    let port = free_port(|_| true)?;
+    files::write(&folder.address(), Address { port })?;
+    Ok(port)
 }
 
 async fn removed(path: PathBuf) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use purlin_model::Diagnostic;
-use purlin_sandbox::{Error, Part, Sandbox, Status};
+use purlin_sandbox::{Error, Part, Running, Sandbox, Status};
 use serde_json::json;
 
 use crate::context::Context;
@@ -30,7 +30,7 @@ enum Command {
         #[arg(short, long)]
         json: bool,
     },
-    /// Stop parts. Azure keeps its data
+    /// Stop parts. Azure and Kubernetes keep their data
     Stop(Parts),
     /// Discard the data of parts. The stacks that used them are emptied on their next run
     Reset(Parts),
@@ -47,14 +47,14 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Parts {
-    /// azure or aws; all of them by default
+    /// azure, aws or kubernetes; all of them by default
     #[arg(value_name = "PART")]
     named: Vec<Part>,
 }
 
 impl Parts {
     fn or_all(&self) -> Vec<Part> {
-        if self.named.is_empty() { Part::supported().collect() } else { self.named.clone() }
+        if self.named.is_empty() { Part::ALL.into() } else { self.named.clone() }
     }
 }
 
@@ -73,7 +73,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
 /// A part that was not asked for by name is passed over, with a warning, if its program is not installed.
 async fn start(sandbox: &Sandbox, parts: &Parts) -> Result {
     for part in parts.or_all() {
-        match sandbox.start(part).await {
+        match start_part(sandbox, part).await {
             Ok(running) => ui::note(format!("The sandbox's {part} part is running at {}", running.endpoint)),
             Err(error @ Error::MissingProgram { .. }) if parts.named.is_empty() => {
                 let mut warning = explain(error);
@@ -84,6 +84,14 @@ async fn start(sandbox: &Sandbox, parts: &Parts) -> Result {
         }
     }
     Ok(())
+}
+
+/// The default cluster's control plane would otherwise wait for its first request.
+async fn start_part(sandbox: &Sandbox, part: Part) -> Result<Running, Error> {
+    if part == Part::Kubernetes {
+        sandbox.cluster(None).await?;
+    }
+    sandbox.start(part).await
 }
 
 async fn stop(sandbox: &Sandbox, parts: &Parts) -> Result {
@@ -111,16 +119,25 @@ async fn reset(sandbox: &Sandbox, parts: &Parts) -> Result {
 fn status(sandbox: &Sandbox, as_json: bool) -> Result {
     let mut table = Table::new(["PART", "STATE", "ENDPOINT", "PID"]);
     let mut list = Vec::new();
-    for part in Part::supported() {
+    for part in Part::ALL {
         let (state, running) = match sandbox.status(part).map_err(explain)? {
             Status::Running(running) => ("running", Some(running)),
             Status::Starting => ("starting", None),
             Status::Stopped(_) => ("stopped", None),
         };
         let (endpoint, pid) = running.map(|running| (running.endpoint, running.pid)).unzip();
-        list.push(json!({"part": part, "state": state, "endpoint": endpoint, "pid": pid}));
+        let mut entry = json!({"part": part, "state": state, "endpoint": endpoint, "pid": pid});
         let pid = pid.map(|pid| pid.to_string());
         table.row([part.name(), state, endpoint.as_deref().unwrap_or("-"), pid.as_deref().unwrap_or("-")]);
+        if part == Part::Kubernetes {
+            let clusters = sandbox.clusters().map_err(explain)?;
+            for cluster in &clusters {
+                table.row([&format!("  {} ({})", cluster.name, cluster.owner), "", &cluster.server()]);
+            }
+            let shown = clusters.iter().map(|it| json!({"name": it.name, "cloud": it.owner, "endpoint": it.server()}));
+            entry["clusters"] = shown.collect();
+        }
+        list.push(entry);
     }
     if as_json {
         return ui::json(&list);

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use purlin_model::{Config, Events, Result};
+use purlin_model::{Config, Events, Result, Value};
 use purlin_runtime::Launcher;
 use purlin_sandbox::{Part, Running};
 
@@ -32,6 +32,8 @@ pub struct Wiring {
     pub events: Events,
     /// Present on a sandbox stack, whose providers must reach the sandbox and nothing else.
     pub sandbox: Option<Arc<dyn SandboxAccess>>,
+    /// In a platform, the `kubeconfig` output of an earlier project: the cluster of a provider that names none.
+    pub default_kubeconfig: Option<Value>,
     /// What starts the program's dynamic providers, or why nothing can.
     pub launcher: Result<Arc<Launcher>>,
 }
@@ -41,4 +43,8 @@ pub struct Wiring {
 pub trait SandboxAccess: Send + Sync {
     /// Starts `part` unless it is running, and records that the stack uses it.
     async fn start(&self, part: Part) -> Result<Running>;
+
+    /// The kubeconfig of the simulated EKS or AKS cluster at `server`, or else of the sandbox's default cluster, as JSON
+    /// with a static token. The control plane is running, unless that cluster has been deleted.
+    async fn kubeconfig(&self, server: Option<&str>) -> Result<String>;
 }

@@ -51,7 +51,7 @@ impl SandboxLink {
         for (part, _) in sandbox::parts_used(state) {
             self.sandbox.start(part).await.map_err(sandbox::explain)?;
         }
-        self.sandbox.env().map_err(sandbox::explain)
+        self.sandbox.program_env().await.map_err(sandbox::explain)
     }
 }
 
@@ -66,5 +66,13 @@ impl SandboxAccess for SandboxLink {
         };
         self.usage.note(mark).await?;
         Ok(running)
+    }
+
+    async fn kubeconfig(&self, server: Option<&str>) -> Result<String> {
+        let access = self.sandbox.cluster(server).await.map_err(sandbox::explain)?;
+        for part in access.owner.into_iter().chain([Part::Kubernetes]) {
+            self.start(part).await?;
+        }
+        Ok(access.kubeconfig)
     }
 }

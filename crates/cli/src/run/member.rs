@@ -6,7 +6,7 @@ use std::sync::Arc;
 use purlin_engine::{Approval, RunSeed};
 use purlin_model::{
     Diagnostic, Mode, Op, PackageSource, PackageSpec, ResourceKind, ResourceState, StackReader, Step, StepContext,
-    TypeToken, Urn,
+    TypeToken, Urn, Value,
 };
 use purlin_project::Settings;
 use purlin_state::{StackId, user_name};
@@ -30,6 +30,8 @@ type Reader = Arc<dyn StackReader>;
 pub struct Membership {
     /// Settings under those of the stack's own file.
     pub shared: Settings,
+    /// The `kubeconfig` output of a project before it.
+    pub kubeconfig: Option<Value>,
     pub stop: CancellationToken,
     /// Given the way to other stacks as they are stored, gives the way that the program is to use.
     pub references: Box<dyn Fn(Reader) -> Reader + Send + Sync>,

@@ -90,6 +90,7 @@ impl<'a> Session<'a> {
             config: config.clone(),
             events: display.events(),
             sandbox: link.map(|link| Arc::new(link) as Arc<dyn SandboxAccess>),
+            default_kubeconfig: membership.and_then(|member| member.kubeconfig.clone()),
             launcher: source.launcher(),
         };
         let info = run_info(request, project, stack, config);

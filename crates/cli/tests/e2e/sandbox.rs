@@ -1,6 +1,8 @@
 //! `purlin sandbox`, and a handle on the simulator for other tests.
 #![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
+mod kubernetes;
+
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
@@ -160,7 +162,6 @@ fn a_taken_port_and_damaged_data_are_explained_and_a_reset_gets_past_them() {
 #[test]
 fn a_part_that_does_not_exist_is_refused_by_name() {
     let lab = Lab::new();
-    lab.fails("sandbox start kubernetes").says("the sandbox has no kubernetes part");
     lab.fails("sandbox start gcp").says("gcp").says("azure");
 }
 

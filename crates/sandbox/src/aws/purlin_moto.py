@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import eks_extras
+import eks_planes
 import moto_gaps
 from moto.core.config import default_user_config
 from moto.moto_server import werkzeug_app
@@ -77,6 +78,7 @@ def main() -> None:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     sys.addaudithook(stay_on_loopback)
     moto_gaps.fill()
+    eks_planes.link(socket.socket(fileno=os.dup(1)))
 
     handler = getattr(werkzeug_app, "MotoRequestHandler", WSGIRequestHandler)
     server = make_server(host, port, Front(), threaded=True, request_handler=handler, fd=0)

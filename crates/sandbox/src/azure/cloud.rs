@@ -14,6 +14,7 @@ use super::message::{Reply, Request};
 use super::record::{Embed, Record};
 use super::store::Store;
 use super::{arm, blob, login, types};
+use crate::kubernetes::Link;
 
 /// What a test may tune. A restart brings back the defaults.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -72,12 +73,23 @@ pub(super) struct Cloud {
     pub now: Timestamp,
     /// The operations that are still running.
     pub running: BTreeSet<String>,
+    /// Gives AKS clusters their control planes. A simulator inside another process has none.
+    pub clusters: Option<Link>,
+    /// Set if the reply to the request in hand holds a kubeconfig, which must work when the client has it.
+    pub to_open: Option<Link>,
 }
 
 impl Cloud {
-    pub(super) fn new(store: Store, endpoint: String) -> Self {
-        let mut cloud =
-            Self { store, settings: Settings::default(), endpoint, now: Timestamp::now(), running: BTreeSet::new() };
+    pub(super) fn new(store: Store, endpoint: String, clusters: Option<Link>) -> Self {
+        let mut cloud = Self {
+            store,
+            settings: Settings::default(),
+            endpoint,
+            now: Timestamp::now(),
+            running: BTreeSet::new(),
+            clusters,
+            to_open: None,
+        };
         arm::resume(&mut cloud);
         cloud
     }

@@ -15,6 +15,7 @@ use super::id::Id;
 use super::json::Json;
 use super::message::{Reply, Request};
 use super::store::Store;
+use crate::kubernetes::Link;
 
 const LOG_LENGTH: usize = 50_000;
 
@@ -45,8 +46,8 @@ struct Shared {
 pub struct Control(Arc<Mutex<Shared>>);
 
 impl Control {
-    pub(super) fn new(store: Store, endpoint: String) -> Self {
-        let cloud = Cloud::new(store, endpoint);
+    pub(super) fn new(store: Store, endpoint: String, clusters: Option<Link>) -> Self {
+        let cloud = Cloud::new(store, endpoint, clusters);
         Self(Arc::new(Mutex::new(Shared { cloud, faults: Vec::new(), log: VecDeque::new() })))
     }
 
@@ -94,7 +95,13 @@ impl Control {
         if !latency.is_zero() {
             tokio::time::sleep(latency).await;
         }
-        let reply = self.lock().carry_out(request, time, effect.as_ref());
+        let (reply, to_open) = {
+            let mut shared = self.lock();
+            (shared.carry_out(request, time, effect.as_ref()), shared.cloud.to_open.take())
+        };
+        if let Some(clusters) = to_open {
+            clusters.open().await;
+        }
         match effect {
             Some(Effect::LostReply) => return None,
             Some(Effect::LateReply { millis }) => tokio::time::sleep(Duration::from_millis(millis.into())).await,

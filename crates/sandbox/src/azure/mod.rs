@@ -29,8 +29,10 @@ pub use self::cloud::Settings;
 pub use self::control::{Control, LoggedRequest};
 pub use self::faults::{Effect, Fault};
 use self::store::Store;
+use crate::files::Folder;
+use crate::kubernetes::Link;
 use crate::part::{Driver, Serving};
-use crate::{Env, Error};
+use crate::{Env, Error, Part, Sandbox};
 
 /// The subscription that the sandbox's variables name. Any other is served too.
 pub const SUBSCRIPTION_ID: &str = "5a4db0c5-0000-4000-8000-000000000001";
@@ -43,9 +45,7 @@ pub const OBJECT_ID: &str = "5a4db0c5-0000-4000-8000-000000000004";
 /// The only client secret that the login service accepts.
 pub const CLIENT_SECRET: &str = "purlin-sandbox";
 
-pub(crate) const DRIVER: Option<&dyn Driver> = Some(&Azure);
-
-struct Azure;
+pub(crate) struct Azure;
 
 #[async_trait]
 impl Driver for Azure {
@@ -53,19 +53,12 @@ impl Driver for Azure {
         true
     }
 
-    fn env(&self, endpoint: &str) -> Env {
-        let variables = [
-            ("ARM_METADATA_HOSTNAME", endpoint),
-            ("ARM_SUBSCRIPTION_ID", SUBSCRIPTION_ID),
-            ("ARM_TENANT_ID", TENANT_ID),
-            ("ARM_CLIENT_ID", CLIENT_ID),
-            ("ARM_CLIENT_SECRET", CLIENT_SECRET),
-        ];
-        variables.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    fn env(&self, endpoint: &str, _: &Folder) -> Env {
+        variables(endpoint)
     }
 
-    async fn start(&self, listener: TcpListener, data: &Path) -> Result<Serving, Error> {
-        let control = Control::new(Store::open(data)?, endpoint_of(&listener)?);
+    async fn start(&self, listener: TcpListener, data: &Path, sandbox: &Sandbox) -> Result<Serving, Error> {
+        let control = Control::new(Store::open(data)?, endpoint_of(&listener)?, Some(Link::new(sandbox, Part::Azure)));
         Ok(Box::pin(async move { match service::run(listener, control).await {} }))
     }
 }
@@ -91,7 +84,7 @@ impl Simulator {
     async fn serve(store: Store) -> Result<Self, Error> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let endpoint = endpoint_of(&listener)?;
-        let control = Control::new(store, endpoint.clone());
+        let control = Control::new(store, endpoint.clone(), None);
         let task = tokio::spawn(service::run(listener, control.clone()));
         Ok(Self { endpoint, control, task })
     }
@@ -103,7 +96,7 @@ impl Simulator {
 
     /// The `ARM_*` variables that log in to this simulator.
     pub fn env(&self) -> Env {
-        Azure.env(&self.endpoint)
+        variables(&self.endpoint)
     }
 
     /// Injects faults and reads back what happened.
@@ -116,6 +109,17 @@ impl Drop for Simulator {
     fn drop(&mut self) {
         self.task.abort();
     }
+}
+
+fn variables(endpoint: &str) -> Env {
+    let variables = [
+        ("ARM_METADATA_HOSTNAME", endpoint),
+        ("ARM_SUBSCRIPTION_ID", SUBSCRIPTION_ID),
+        ("ARM_TENANT_ID", TENANT_ID),
+        ("ARM_CLIENT_ID", CLIENT_ID),
+        ("ARM_CLIENT_SECRET", CLIENT_SECRET),
+    ];
+    variables.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
 fn endpoint_of(listener: &TcpListener) -> Result<String, Error> {

@@ -126,6 +126,7 @@ impl Pass<'_> {
         let request = Request {
             membership: Some(Membership {
                 shared: site.platform.members[id].shared.clone(),
+                kubeconfig: None,
                 stop: self.stop.clone(),
                 references,
             }),

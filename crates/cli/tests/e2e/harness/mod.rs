@@ -6,6 +6,7 @@
 //! assert_eq!(lab.ok("stack output --json -s sandbox").json()["storageKey"], "[secret]");
 //! ```
 
+mod cluster;
 mod output;
 mod terminal;
 
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 use fs_err as fs;
 use tempfile::TempDir;
 
+pub use self::cluster::shared_kubeconfig;
 pub use self::output::{Output, Running};
 pub use self::terminal::Terminal;
 
@@ -346,6 +348,7 @@ impl Lab {
 
 impl Drop for Lab {
     fn drop(&mut self) {
+        self.leave_shared_cluster();
         let _ = self.command("sandbox stop").stdout(Stdio::null()).stderr(Stdio::null()).status();
     }
 }

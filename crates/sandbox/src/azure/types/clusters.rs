@@ -11,6 +11,7 @@ use crate::azure::error::{ArmError, Outcome};
 use crate::azure::id::Id;
 use crate::azure::json::Json;
 use crate::azure::record::{Record, host};
+use crate::kubernetes::Entrance;
 
 const DEFAULT_VERSION: &str = "1.33";
 
@@ -106,33 +107,49 @@ pub(super) fn pool(cloud: &Cloud, draft: &mut Draft) {
 }
 
 pub(super) fn removed(cloud: &mut Cloud, cluster: &Record) {
+    if let Some(clusters) = &cloud.clusters {
+        // A delete cannot be refused any more. A control plane that is left goes with the simulator's data.
+        let _ = clusters.remove(&cluster.seed);
+    }
     let group = node_group(cluster);
     if cloud.get(&group).is_some_and(|group| Id::new(group.body.text("managedBy")) == cluster.id) {
         arm::remove(cloud, &group);
     }
 }
 
-pub(super) fn act(action: &Action) -> Option<Value> {
+pub(super) fn act(cloud: &mut Cloud, action: &Action) -> Option<Outcome<Value>> {
     let role = match action.name {
         "listclusterusercredential" => "clusterUser",
         "listclusteradmincredential" => "clusterAdmin",
         "listclustermonitoringusercredential" => "clusterMonitoringUser",
         _ => return None,
     };
-    Some(json!({"kubeconfigs": [{"name": role, "value": STANDARD.encode(kubeconfig(action.owner, role))}]}))
+    let kubeconfig = entrance(cloud, action.owner, role).map(|entrance| kubeconfig(action.owner, role, entrance));
+    Some(kubeconfig.map(|kubeconfig| json!({"kubeconfigs": [{"name": role, "value": STANDARD.encode(kubeconfig)}]})))
 }
 
-fn kubeconfig(cluster: &Record, role: &str) -> String {
-    let (name, server) = (cluster.id.name(), cluster.body.text("properties.fqdn"));
+fn entrance(cloud: &mut Cloud, cluster: &Record, role: &str) -> Outcome<Entrance> {
+    let Some(clusters) = &cloud.clusters else {
+        let server = format!("https://{}:443", cluster.body.text("properties.fqdn"));
+        return Ok(Entrance { server, authority: String::new(), token: cluster.guid(role) });
+    };
+    cloud.to_open = Some(clusters.clone());
+    clusters.entrance(&cluster.seed, cluster.id.name()).map_err(|error| {
+        ArmError::new(507, "SandboxStorageFailed", format!("The sandbox cannot give the cluster an address: {error}"))
+    })
+}
+
+fn kubeconfig(cluster: &Record, role: &str, Entrance { server, authority, token }: Entrance) -> String {
+    let name = cluster.id.name();
     let user = format!("{role}_{}_{name}", cluster.id.first(4).name());
-    let token = cluster.guid(role);
     format!(
         "apiVersion: v1
 kind: Config
 clusters:
 - name: {name}
   cluster:
-    server: https://{server}:443
+    certificate-authority-data: {authority}
+    server: {server}
 contexts:
 - name: {name}
   context:

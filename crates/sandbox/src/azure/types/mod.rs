@@ -95,7 +95,7 @@ pub(super) fn act(cloud: &mut Cloud, action: &Action) -> Option<Outcome<Value>> 
         "microsoft.app/containerapps" | "microsoft.app/jobs" => apps::act_on_container_app(action).map(Ok),
         "microsoft.compute/virtualmachines" => machines::act(cloud, action),
         "microsoft.containerregistry/registries" => data::act_on_registry(action),
-        "microsoft.containerservice/managedclusters" => clusters::act(action).map(Ok),
+        "microsoft.containerservice/managedclusters" => clusters::act(cloud, action),
         "microsoft.keyvault/vaults" => vaults::act(cloud, action).map(Ok),
         "microsoft.storage/storageaccounts" => storage::act(cloud, action),
         _ => apps::publishing_credentials(action).map(Ok),
