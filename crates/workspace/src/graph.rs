@@ -39,6 +39,13 @@ impl Graph {
         Ok(())
     }
 
+    /// The projects that fit among those that `project` needs, directly or not, less any that another of them needs.
+    pub fn nearest(&self, project: ProjectId, fits: impl Fn(ProjectId) -> bool) -> Vec<ProjectId> {
+        let leads = |from, to| from != to && self.path(from, to).is_some();
+        let fitting: Vec<_> = (0..self.names.len()).filter(|&id| fits(id) && leads(project, id)).collect();
+        fitting.iter().copied().filter(|&id| !fitting.iter().any(|&other| leads(other, id))).collect()
+    }
+
     /// The shortest way from one project to another, with both ends.
     fn path(&self, from: ProjectId, to: ProjectId) -> Option<VecDeque<ProjectId>> {
         let mut came_from = vec![None; self.names.len()];

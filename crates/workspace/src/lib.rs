@@ -6,6 +6,7 @@ mod graph;
 mod hook;
 mod platform;
 mod schedule;
+mod tools;
 
 pub use graph::{Graph, ProjectId};
 pub use hook::Hook;

@@ -6,6 +6,7 @@ use purlin_model::{Diagnostic, Result, nearest};
 use purlin_project::document::{Entry, Node};
 use purlin_project::{Document, Project, Settings, find_document};
 
+use crate::tools::Tool;
 use crate::{Graph, Hook, ProjectId};
 
 /// The projects that are deployed together.
@@ -23,6 +24,8 @@ pub struct Member {
     /// The platform's settings. The project's stack file overrides them, and they override its defaults.
     pub shared: Settings,
     pub hooks: Vec<Hook>,
+    /// The tools that the platform file lists for it. Without a list, its source is searched for what it runs.
+    pub(crate) tools: Option<Vec<Tool>>,
 }
 
 impl Platform {
@@ -151,7 +154,7 @@ fn read_member(document: &Document, node: &Node, sections: &[&Node]) -> Result<M
     let path = match node.text() {
         Some(_) => node,
         None => {
-            document.expect_keys(node, "a project", &["path", "needs", "onSuccess"])?;
+            document.expect_keys(node, "a project", &["path", "needs", "onSuccess", "tools"])?;
             node.get("path").ok_or_else(|| document.error(node.position, "this project has no `path`"))?
         }
     };
@@ -165,7 +168,10 @@ fn read_member(document: &Document, node: &Node, sections: &[&Node]) -> Result<M
         let command = document.text(node, "a command").map_err(|error| error.with_help("put quotes around it"))?;
         Ok(Hook { command: command.to_owned(), position: document.locate(node.position) })
     };
-    Ok(Member { hooks: one_or_more(node.get("onSuccess")).iter().map(hook).collect::<Result<_>>()?, project, shared })
+    let tool = |node: &Node| Ok(Tool::listed(document.text(node, "a tool")?, document.locate(node.position)));
+    let hooks = one_or_more(node.get("onSuccess")).iter().map(hook).collect::<Result<_>>()?;
+    let tools = node.get("tools").map(|list| one_or_more(Some(list)).iter().map(tool).collect::<Result<_>>());
+    Ok(Member { project, shared, hooks, tools: tools.transpose()? })
 }
 
 /// `sections` hold the shared config, the most specific first.

@@ -143,6 +143,19 @@ impl<T> Turn<T> {
         })
     }
 
+    /// Waits for the projects that this one is known to need, and gives the [nearest](Graph::nearest) results that fit,
+    /// each with its project's name.
+    pub async fn nearest(&self, fits: impl Fn(&T) -> bool) -> Result<Vec<(String, Arc<T>)>> {
+        let needs: Vec<_> = self.board.graph.lock().needs(self.project).collect();
+        for needed in needs {
+            self.wait_for(needed).await?;
+        }
+        let result = |id: ProjectId| self.board.outcomes[id].get()?.done().filter(|result| fits(result)).cloned();
+        let graph = self.board.graph.lock();
+        let nearest = graph.nearest(self.project, |id| result(id).is_some());
+        Ok(nearest.into_iter().filter_map(|id| Some((graph.name(id).to_owned(), result(id)?))).collect())
+    }
+
     async fn without_slot(&self, wait: impl Future) {
         {
             let held = &mut *self.held.lock();

@@ -1,5 +1,6 @@
 //! `purlin all`.
 
+mod cluster;
 mod config;
 mod pass;
 mod references;
@@ -10,7 +11,6 @@ mod validate;
 use purlin_model::{Diagnostic, Mode};
 use purlin_project::{Project, Settings};
 use purlin_workspace::Graph;
-use tokio_util::sync::CancellationToken;
 
 use self::pass::{Pass, PassArgs};
 use self::site::{Absent, Site, SiteArgs};
@@ -77,7 +77,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
         Command::Destroy(change) => change.into_parts(Goal::Destroy { run_program: false })?,
     };
     let site = open(if matches!(goal, Goal::Update) { Absent::Create } else { Absent::Skip }).await?;
-    change(&Pass { site: &site, goal, args: pass, stop: CancellationToken::new() }, stages).await
+    change(&Pass::new(&site, goal, pass), stages).await
 }
 
 /// The settings of the platform that lists `project`, if one does, for commands that work on that project alone.

@@ -11,12 +11,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use purlin_model::{Config, Events, Result, Value};
 use purlin_runtime::Launcher;
 use purlin_sandbox::{Part, Running};
 
 pub use self::table::{Packages, list_setting};
 pub use self::usage::{SandboxLink, Usage};
+
+/// Gives the `kubeconfig` output of an earlier project, if one has it, as secret text or unknown. It may wait for that
+/// project, and a call means that the answer is relied on.
+pub type DefaultKubeconfig = Arc<dyn Fn() -> BoxFuture<'static, Result<Option<Value>>> + Send + Sync>;
 
 /// What a provider may know about the command that needs it.
 #[derive(Clone)]
@@ -32,8 +37,8 @@ pub struct Wiring {
     pub events: Events,
     /// Present on a sandbox stack, whose providers must reach the sandbox and nothing else.
     pub sandbox: Option<Arc<dyn SandboxAccess>>,
-    /// In a platform, the `kubeconfig` output of an earlier project: the cluster of a provider that names none.
-    pub default_kubeconfig: Option<Value>,
+    /// In a platform, the cluster of a provider that names none.
+    pub default_kubeconfig: Option<DefaultKubeconfig>,
     /// What starts the program's dynamic providers, or why nothing can.
     pub launcher: Result<Arc<Launcher>>,
 }

@@ -75,6 +75,11 @@ impl Packages {
         built_in(package).filter(|_| !wants_plugin).unwrap_or(Source::Plugin)
     }
 
+    /// Whether purlin serves the package itself on this stack.
+    pub fn is_built_in(&self, package: &str) -> bool {
+        self.source_of(&PackageSpec::named(package)) != Source::Plugin
+    }
+
     /// The schema of a package as JSON, if a plugin serves it.
     pub async fn plugin_schema(&self, spec: &PackageSpec) -> Result<Option<String>> {
         if self.source_of(spec) != Source::Plugin {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use purlin_engine::{Approval, RunSeed};
 use purlin_model::{
     Diagnostic, Mode, Op, PackageSource, PackageSpec, ResourceKind, ResourceState, StackReader, Step, StepContext,
-    TypeToken, Urn, Value,
+    TypeToken, Urn,
 };
 use purlin_project::Settings;
 use purlin_state::{StackId, user_name};
+use purlin_workspace::Member;
 use tokio_util::sync::CancellationToken;
 
 use super::Request;
@@ -19,6 +20,7 @@ use super::session::Session;
 use crate::display::Display;
 use crate::display::changes::Record;
 use crate::failure::Result;
+use crate::providers::DefaultKubeconfig;
 use crate::stack::{Stack, Workspace};
 
 /// The packages whose providers log in when they are configured.
@@ -30,8 +32,7 @@ type Reader = Arc<dyn StackReader>;
 pub struct Membership {
     /// Settings under those of the stack's own file.
     pub shared: Settings,
-    /// The `kubeconfig` output of a project before it.
-    pub kubeconfig: Option<Value>,
+    pub kubeconfig: Option<DefaultKubeconfig>,
     pub stop: CancellationToken,
     /// Given the way to other stacks as they are stored, gives the way that the program is to use.
     pub references: Box<dyn Fn(Reader) -> Reader + Send + Sync>,
@@ -49,6 +50,8 @@ pub struct Passed {
 /// A request, and the stack and the display that it runs on.
 pub struct MemberRun<'a> {
     pub request: Request,
+    pub member: &'a Member,
+    pub simulated: bool,
     pub workspace: &'a Workspace,
     pub stack: &'a Stack,
     pub display: &'a Display,
@@ -79,13 +82,20 @@ impl MemberRun<'_> {
     }
 
     async fn prepared(&self) -> Result<Session<'_>> {
-        let session = Session::open(&self.request, self.workspace, self.stack, self.display, None).await?;
-        match (self.request.goal.runs_program(), session.source.is_yaml()) {
-            (true, true) => session.source.yaml(&session.packages)?.check(&session.info).await?,
-            (true, false) => session.source.launcher()?.prepare(&self.display.events()).await?,
-            (false, _) => {}
+        let session = Session::open(&self.request, self.workspace, self.stack, self.display, None).await;
+        if !self.request.goal.runs_program() {
+            return session;
         }
-        Ok(session)
+        // Tools are listed even if the config is wrong, so that one run shows all that is missing.
+        let is_built_in = |package: &str| session.as_ref().map_or(true, |it| it.packages.is_built_in(package));
+        let lacking = self.member.missing_tools(is_built_in, self.simulated);
+        lacking.iter().for_each(|problem| self.display.events().report(problem.clone()));
+        let session = session?;
+        match session.source.is_yaml() {
+            true => session.source.yaml(&session.packages)?.check(&session.info).await?,
+            false => session.source.launcher()?.prepare(&self.display.events()).await?,
+        }
+        if lacking.is_empty() { Ok(session) } else { Err(Diagnostic::already_reported().into()) }
     }
 
     pub async fn preview(&self) -> Result<Passed> {

@@ -1,4 +1,6 @@
-//! `purlin all`, on `examples/platform`: `website` refers to `database` and `network`, and `database` to `network`.
+//! `purlin all`, on `examples/azure-platform`: `website` refers to `database` and `network`, and `database` to `network`.
+
+mod eks;
 
 use serde_json::{Value as Json, json};
 
@@ -8,7 +10,7 @@ use crate::sandbox::Azure;
 const PASSWORD: &str = "Rehearsal-only-9";
 
 fn platform() -> Lab {
-    let lab = Lab::example("platform");
+    let lab = Lab::example("azure-platform");
     lab.ok(format!("all config set --sandbox --secret database:adminPassword {PASSWORD}"));
     lab
 }
@@ -67,7 +69,7 @@ fn a_platform_is_previewed_before_it_exists_then_deployed_and_destroyed_in_order
 
 #[test]
 fn everything_that_is_missing_is_listed_before_anything_is_created() {
-    let lab = Lab::example("platform");
+    let lab = Lab::example("azure-platform");
     let azure = Azure::start(&lab);
     lab.edit("website/Pulumi.yaml", "${site.name}", "${site.nmae}");
     let refusal = lab.fails("all up --sandbox --yes");
@@ -84,7 +86,7 @@ fn everything_that_is_missing_is_listed_before_anything_is_created() {
 
 #[test]
 fn a_terminal_is_asked_for_what_is_missing() {
-    let lab = Lab::example("platform");
+    let lab = Lab::example("azure-platform");
     let mut terminal = lab.terminal("all validate --sandbox", 120);
     terminal.expect("database:adminLogin (Name of the server's administrator; a string) [operator]");
     terminal.send("\r");
@@ -150,6 +152,35 @@ fn a_key_goes_to_the_projects_that_it_is_for() {
     assert_eq!(lab.ok("all config --sandbox --json").json()["network"]["azure-native:location"]["value"], "westus2");
 }
 
+#[test]
+fn listed_tools_are_checked_with_the_config() {
+    let lab = platform();
+    lab.edit("Purlin.yaml", "- path: network", "- path: network\n    tools: [sh, no-such-tool, ./check]");
+    let refusal = lab.fails("all validate --sandbox");
+    refusal.says("needs `no-such-tool`").says("needs `./check`").says("Purlin.yaml:").never_says("`sh`");
+    assert_eq!(table(&refusal.stdout), ["website ready", "database ready", "network not ready"]);
+
+    lab.edit("Purlin.yaml", " no-such-tool,", "");
+    lab.link("network/check", "/bin/sh".as_ref());
+    lab.ok("all validate --sandbox");
+}
+
+#[test]
+fn a_warning_is_shown_once_and_a_failure_without_its_aftermath() {
+    let lab = Lab::new().python("current");
+    lab.write("Purlin.yaml", "projects: [first, second]\n");
+    let program = |name: &str, body: &str| {
+        let runtime = "{name: python, options: {virtualenv: ../venv}}";
+        lab.write(format!("{name}/Pulumi.yaml"), format!("name: {name}\nruntime: {runtime}\n"));
+        lab.write(format!("{name}/__main__.py"), format!("import pulumi\n{body}\n"));
+    };
+    program("first", "pulumi.log.warn('going away')\nif not pulumi.runtime.is_dry_run(): raise Exception('the cause')");
+    program("second", "pulumi.export('x', pulumi.StackReference('organization/first/sandbox').get_output('x'))");
+    let failure = lab.fails("all up --sandbox --yes");
+    failure.says_once("first  | warning: going away").says_once("error: ").says("Exception: the cause");
+    assert_eq!(table(&failure.stdout), ["first failed", "second waits for first"]);
+}
+
 mod full {
     use super::*;
 
@@ -157,7 +188,10 @@ mod full {
     fn python_projects_share_one_install_and_pass_unknowns_on() {
         let lab = Lab::new().with_package_managers();
         lab.write("Purlin.yaml", "projects: [last, middle, network]\nconfig: {'azure-native:location': westus2}\n");
-        crate::harness::copy_folder(&crate::harness::repository("examples/platform/network"), &lab.path("network"));
+        crate::harness::copy_folder(
+            &crate::harness::repository("examples/azure-platform/network"),
+            &lab.path("network"),
+        );
         for (name, source) in [("middle", "network"), ("last", "middle")] {
             let runtime = "{name: python, options: {virtualenv: ../venv}}";
             lab.write(format!("{name}/Pulumi.yaml"), format!("name: {name}\nruntime: {runtime}\n"));

@@ -15,7 +15,7 @@ use serde_json::{Value as Json, json};
 use crate::harness::{Lab, tool};
 
 /// Gives a machine the providers, moto and buildah.
-fn equipped(lab: Lab) -> Lab {
+pub(crate) fn equipped(lab: Lab) -> Lab {
     let path = env::var_os("PATH").unwrap();
     let path = env::split_paths(&path).chain([tool("moto/bin")]);
     lab.env("PATH", env::join_paths(path).unwrap()).env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"))
@@ -47,7 +47,7 @@ fn boto(lab: &Lab, script: &str) -> Json {
 
 /// How many objects of each kind the sandbox holds.
 #[track_caller]
-fn inventory(lab: &Lab) -> Json {
+pub(crate) fn inventory(lab: &Lab) -> Json {
     boto(lab, include_str!("aws/inventory.py"))
 }
 

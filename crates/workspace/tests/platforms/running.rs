@@ -91,3 +91,21 @@ async fn a_hook_gets_outputs_as_text_and_says_how_it_failed() {
     help: the project is deployed; the next `purlin all up` runs the command again
     ");
 }
+
+#[tokio::test]
+async fn the_nearest_result_hides_those_before_it_and_a_reference_counts_as_a_need() {
+    // 0, 1 and 2 fit. 1 needs 0; 3 needs 1; 4 needs 0 and 3, and turns out to refer to 2.
+    let seen = Mutex::new(Vec::new());
+    let work = async |turn: Arc<Turn<bool>>| {
+        if turn.project == 4 {
+            for referred in [3, 2] {
+                turn.wait_for(referred).await.unwrap();
+                let nearest = turn.nearest(|fits| *fits).await.unwrap();
+                seen.lock().push(Vec::from_iter(nearest.into_iter().map(|(name, _)| name)).join(" "));
+            }
+        }
+        Some(turn.project < 3)
+    };
+    schedule(5, &[(1, 0), (3, 1), (4, 0), (4, 3)], 1).run(work).await;
+    assert_eq!(*seen.lock(), ["p1", "p1 p2"]);
+}

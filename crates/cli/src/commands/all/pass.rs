@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use purlin_model::{Event, Mode, Properties, StackReader, Stream};
+use purlin_model::{Event, Mode, Properties, Severity, StackReader, Stream};
 use purlin_workspace::{Finished, Graph, ProjectId, Schedule, Turn};
 use tokio_util::sync::CancellationToken;
 
+use super::cluster::DefaultCluster;
 use super::references::PlatformReferences;
 use super::site::Site;
 use crate::display::{Display, Format};
@@ -30,11 +31,19 @@ pub(super) struct PassArgs {
     message: Option<String>,
 }
 
+impl PassArgs {
+    fn for_project(&self) -> RunArgs {
+        RunArgs::plain(self.message.clone(), self.diff)
+    }
+}
+
 pub(super) struct Pass<'a> {
     pub(super) site: &'a Site,
     pub(super) goal: Goal,
-    pub(super) args: PassArgs,
     pub(super) stop: CancellationToken,
+    args: PassArgs,
+    /// By project. Each lasts from the checks to the update, so that it shows a warning once.
+    displays: Vec<Display>,
 }
 
 /// A project's successful turn.
@@ -65,11 +74,24 @@ pub(super) struct Outcomes {
     pub(super) failed_hooks: Vec<ProjectId>,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    pub(super) fn new(site: &'a Site, goal: Goal, args: PassArgs) -> Self {
+        let options = args.for_project().display.options(&site.context, Format::Text);
+        let displays = (0..site.stacks.len()).map(|id| Display::labelled(options, site.label(id))).collect();
+        Self { site, goal, stop: CancellationToken::new(), args, displays }
+    }
+
+    /// A project is previewed again if it used the default cluster before the reference that decides which that is.
     pub(super) async fn preview(&self, graph: Graph) -> Outcomes {
-        let work = async |turn: Arc<Turn<Done>>| {
+        let work = async |turn: Arc<Turn<Done>>| loop {
+            let cluster = DefaultCluster::of(&turn);
             let preview = async |run: &MemberRun| run.preview().await.map(Done::Ran);
-            self.with_member(turn.project, Some((&turn, Mode::Preview)), Done::Absent, preview).await
+            let done = self.with_member(turn.project, Some((&cluster, Mode::Preview)), Done::Absent, preview).await;
+            let Some(mut notice) = cluster.came_too_early().await.filter(|_| !self.stop.is_cancelled()) else {
+                break done;
+            };
+            notice.severity = Severity::Warning;
+            self.displays[turn.project].events().report(notice.with_detail("the next preview replaces this one"));
         };
         Outcomes { finished: self.schedule(graph).run(work).await, failed_hooks: Vec::new() }
     }
@@ -90,10 +112,10 @@ impl Pass<'_> {
                     Some(preview) if settled[id] => Done::Settled(preview.clone()),
                     preview => Done::Ran(run.apply(preview).await?),
                 };
-                self.run_hooks(id, &done, run).await.inspect_err(|_| failed_hooks.borrow_mut().push(id))?;
+                self.run_hooks(&done, run).await.inspect_err(|_| failed_hooks.borrow_mut().push(id))?;
                 Ok(done)
             };
-            self.with_member(id, Some((&turn, Mode::Apply)), Done::Absent, apply).await
+            self.with_member(id, Some((&DefaultCluster::of(&turn), Mode::Apply)), Done::Absent, apply).await
         };
         let finished = self.schedule(graph).run(work).await;
         Outcomes { finished, failed_hooks: failed_hooks.into_inner() }
@@ -103,53 +125,56 @@ impl Pass<'_> {
         Schedule { graph, parallel: self.args.parallel, stop: self.stop.clone() }
     }
 
-    /// Does `work` for one project, on a display of its own that also shows any failure. A project that has no stack
+    /// Does `work` for one project, on its display, which also shows any failure. A project that has no stack
     /// gives `absent`.
     pub(super) async fn with_member<T>(
         &self,
         id: ProjectId,
-        turn: Option<(&Arc<Turn<Done>>, Mode)>,
+        turn: Option<(&Arc<DefaultCluster>, Mode)>,
         absent: T,
         work: impl AsyncFnOnce(&MemberRun) -> Result<T>,
     ) -> Option<T> {
         let site = self.site;
         let Some(stack) = &site.stacks[id] else { return Some(absent) };
-        let (turn, stacks) = (turn.map(|(turn, mode)| (Arc::clone(turn), mode)), site.stacks.clone());
+        let (member, display) = (&site.platform.members[id], &self.displays[id]);
+        let kubeconfig = turn.map(|(cluster, _)| cluster.for_providers());
+        let (turn, stacks) = (turn.map(|(cluster, mode)| (Arc::clone(cluster), mode)), site.stacks.clone());
         let references = Box::new(move |stored| match turn.clone() {
-            Some((turn, mode)) => {
-                Arc::new(PlatformReferences { stored, stacks: stacks.clone(), turn, mode }) as Arc<dyn StackReader>
+            Some((cluster, mode)) => {
+                Arc::new(PlatformReferences { stored, stacks: stacks.clone(), cluster, mode }) as Arc<dyn StackReader>
             }
             None => stored,
         });
-        let args = RunArgs::plain(self.args.message.clone(), self.args.diff);
-        let display = Display::labelled(args.display.options(&site.context, Format::Text), site.label(id));
         let request = Request {
             membership: Some(Membership {
-                shared: site.platform.members[id].shared.clone(),
-                kubeconfig: None,
+                shared: member.shared.clone(),
+                kubeconfig,
                 stop: self.stop.clone(),
                 references,
             }),
             refresh: (!matches!(self.goal, Goal::Update)).then_some(false),
-            ..Request::new(self.goal.clone(), Stages::Apply, args)
+            ..Request::new(self.goal.clone(), Stages::Apply, self.args.for_project())
         };
-        let result = work(&MemberRun { request, workspace: &site.workspaces[id], stack, display: &display }).await;
-        let result = result.map_err(|failure| {
-            if let Failure::Problem(problem) = failure {
-                display.events().report(problem);
-            }
-        });
-        display.close().await;
+        let (workspace, simulated) = (&site.workspaces[id], site.simulated);
+        let result =
+            work(&MemberRun { request, member, simulated, workspace, stack, display }).await.map_err(|failure| {
+                if let Failure::Problem(problem) = failure {
+                    display.events().report(problem);
+                }
+            });
+        display.flush().await;
         result.ok()
     }
 
-    async fn run_hooks(&self, id: ProjectId, done: &Done, run: &MemberRun<'_>) -> Result {
-        let (member, home) = (&self.site.platform.members[id], &self.site.context.home);
+    async fn run_hooks(&self, done: &Done, run: &MemberRun<'_>) -> Result {
+        let (member, home) = (run.member, &self.site.context.home);
         if member.hooks.is_empty() || !matches!(self.goal, Goal::Update) {
             return Ok(());
         }
-        let simulated =
-            self.site.simulated.then(|| sandbox::open(home)?.env().map_err(sandbox::explain)).transpose()?;
+        let simulated = match run.simulated {
+            true => Some(sandbox::open(home)?.hook_env().await.map_err(sandbox::explain)?),
+            false => None,
+        };
         let Environment { hidden, variables } = Environment::new(home, simulated);
         let (outputs, events) = (done.outputs().cloned().unwrap_or_default(), run.display.events());
         for hook in &member.hooks {

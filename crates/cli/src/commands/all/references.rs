@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use purlin_model::{Mode, Result, StackOutputs, StackReader};
-use purlin_workspace::Turn;
 
-use super::pass::Done;
+use super::cluster::DefaultCluster;
 use super::site::project_of;
 use crate::stack::Stack;
 
@@ -15,17 +14,23 @@ use crate::stack::Stack;
 pub(super) struct PlatformReferences {
     pub(super) stored: Arc<dyn StackReader>,
     pub(super) stacks: Vec<Option<Stack>>,
-    pub(super) turn: Arc<Turn<Done>>,
+    pub(super) cluster: Arc<DefaultCluster>,
     pub(super) mode: Mode,
 }
 
 #[async_trait]
 impl StackReader for PlatformReferences {
     async fn outputs(&self, name: &str) -> Result<StackOutputs> {
-        let Some(project) = project_of(&self.stacks, self.turn.project, name) else {
+        let turn = &self.cluster.turn;
+        let Some(project) = project_of(&self.stacks, turn.project, name) else {
             return self.stored.outputs(name).await;
         };
-        let done = self.turn.wait_for(project).await?;
+        let done = turn.wait_for(project).await?;
+        if self.mode == Mode::Apply
+            && let Some(problem) = self.cluster.came_too_early().await
+        {
+            return Err(problem);
+        }
         match (self.mode, done.outputs()) {
             (Mode::Apply, _) => self.stored.outputs(name).await,
             (Mode::Preview, Some(planned)) => Ok(StackOutputs::Known(planned.clone())),

@@ -4,7 +4,6 @@ use purlin_model::Diagnostic;
 use purlin_project::Declaration;
 use purlin_project::document::Node;
 use purlin_workspace::Member;
-use tokio_util::sync::CancellationToken;
 
 use super::pass::{Pass, PassArgs};
 use super::site::Site;
@@ -19,7 +18,7 @@ use crate::ui::{self, Table, Text};
 
 /// `purlin all validate`.
 pub(super) async fn run(site: &Site) -> Result {
-    let pass = Pass { site, goal: Goal::Update, args: PassArgs::default(), stop: CancellationToken::new() };
+    let pass = Pass::new(site, Goal::Update, PassArgs::default());
     let verdicts = check_each(&pass, async |run| run.validate().await).await?;
     let mut table = Table::new(["PROJECT", "RESULT"]);
     for (name, ready) in site.names().zip(&verdicts) {
