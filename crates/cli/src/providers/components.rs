@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use purlin_components::{Awsx, Settings};
+use purlin_components::{Components, Settings};
 use purlin_model::{Diagnostic, Package, PackageSource, PackageSpec, Result};
 
 use super::Wiring;
@@ -11,18 +11,19 @@ use super::Wiring;
 /// Called once for each command, when the first of these packages is needed.
 pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
     let image_builder = std::env::var("PURLIN_IMAGE_BUILDER").ok().filter(|name| !name.is_empty());
-    Ok(Arc::new(Components(Awsx::new(Settings { image_builder, sandbox: wiring.sandbox.is_some() }))))
+    Ok(Arc::new(Source(Settings { image_builder, sandbox: wiring.sandbox.is_some() })))
 }
 
-struct Components(Awsx);
+struct Source(Settings);
 
 #[async_trait]
-impl PackageSource for Components {
+impl PackageSource for Source {
     async fn load(&self, spec: &PackageSpec) -> Result<Arc<dyn Package>> {
-        match spec.package_name() {
-            "awsx" => Ok(Arc::new(self.0.clone())),
-            other => Err(Diagnostic::error(format!("purlin has no built-in `{other}` package")).with_help(format!(
-                "to use Pulumi's plugin, run `purlin config set --path purlin:providers.{other} plugin`"
+        let name = spec.package_name();
+        match Components::new(name, &self.0) {
+            Some(package) => Ok(Arc::new(package)),
+            None => Err(Diagnostic::error(format!("purlin has no built-in `{name}` package")).with_help(format!(
+                "to use Pulumi's plugin, run `purlin config set --path purlin:providers.{name} plugin`"
             ))),
         }
     }

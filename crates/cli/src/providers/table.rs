@@ -15,10 +15,11 @@ const SETTING: &str = "purlin:providers";
 const SANDBOX_ALLOW: &str = "purlin:sandboxAllow";
 
 /// The packages that purlin serves itself, unless a stack says otherwise.
-const BUILT_IN: [(&str, Source); 5] = [
+const BUILT_IN: [(&str, Source); 6] = [
     ("aws", Source::Terraform),
     ("awsx", Source::Components),
     ("azure-native", Source::Azure),
+    ("eks", Source::Components),
     ("random", Source::Terraform),
     ("tls", Source::Terraform),
 ];

@@ -5,11 +5,14 @@
 
 use std::collections::BTreeMap;
 
+use purlin_model::json::{Secrets, to_plain};
 use purlin_model::{Diagnostic, Marks, Properties, PropertyPath, Result, Urn, Value, nearest};
 
 /// An object of arguments. Each is taken once, and what is left is passed on or refused.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Args {
+    /// The package whose component takes these, for messages.
+    package: &'static str,
     fields: Properties,
     /// The marks on the object as a whole.
     marks: Marks,
@@ -23,26 +26,37 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn of_component(mut inputs: Properties, dependencies: BTreeMap<String, Vec<Urn>>) -> Self {
+    pub(crate) fn of_component(
+        package: &'static str,
+        mut inputs: Properties,
+        dependencies: BTreeMap<String, Vec<Urn>>,
+    ) -> Self {
         for (name, resources) in dependencies {
             // A list beside a value that has its own marks only repeats them, less exactly.
             if let Some(input) = inputs.get_mut(&name).filter(|input| input.marks().dependencies.is_empty()) {
                 *input = std::mem::take(input).depending_on(resources);
             }
         }
-        Self::new(inputs, Marks::default(), PropertyPath::default())
+        Self { package, ..Self::default() }.part(inputs, Marks::default(), PropertyPath::default())
     }
 
-    fn new(mut fields: Properties, marks: Marks, path: PropertyPath) -> Self {
+    fn part(&self, mut fields: Properties, marks: Marks, path: PropertyPath) -> Self {
         fields.retain(|_, value| !value.is_null());
-        Self { arrived: fields.keys().cloned().collect(), fields, marks, path, ..Self::default() }
+        Self {
+            package: self.package,
+            arrived: fields.keys().cloned().collect(),
+            fields,
+            marks,
+            path,
+            ..Self::default()
+        }
     }
 
-    fn of_value(value: &Value, path: PropertyPath) -> Result<Self> {
+    fn of_value(&self, value: &Value, path: PropertyPath) -> Result<Self> {
         match value.unmarked() {
-            Value::Object(fields) => Ok(Self::new(fields.clone(), outer_marks(value), path)),
+            Value::Object(fields) => Ok(self.part(fields.clone(), outer_marks(value), path)),
             Value::Null | Value::Unknown => {
-                Ok(Self { is_unknown: value.is_unknown(), ..Self::new(Properties::new(), outer_marks(value), path) })
+                Ok(Self { is_unknown: value.is_unknown(), ..self.part(Properties::new(), outer_marks(value), path) })
             }
             _ => Err(mismatch("an object", value).with_property(path)),
         }
@@ -70,7 +84,20 @@ impl Args {
 
     /// An object; an empty one if it is not there.
     pub(crate) fn object(&mut self, name: &'static str) -> Result<Self> {
-        Self::of_value(&self.take(name), self.path.key(name))
+        let value = self.take(name);
+        self.of_value(&value, self.path.key(name))
+    }
+
+    /// Takes some arguments as an object of their own, each under the second name of its pair.
+    pub(crate) fn split_off(&mut self, names: &[(&'static str, &str)]) -> Self {
+        let fields = names.iter().map(|(name, there)| ((*there).to_owned(), self.take(name))).collect();
+        self.part(fields, Marks::default(), self.path.clone())
+    }
+
+    /// Takes some arguments, for a child that has inputs of the same names.
+    pub(crate) fn pass_on(&mut self, names: &[&'static str]) -> Properties {
+        let taken = names.iter().map(|name| ((*name).to_owned(), self.take(name)));
+        taken.filter(|(_, value)| !value.is_null()).collect()
     }
 
     /// The elements of a list. `None` if it is not there, or not known.
@@ -84,18 +111,18 @@ impl Args {
 
     /// A list of objects. `None` if it is not there, or not known.
     pub(crate) fn objects(&mut self, name: &'static str) -> Result<Option<Vec<Self>>> {
-        let path = self.path.key(name);
+        let (items, path) = (self.list(name)?, self.path.key(name));
         let each = |items: Vec<Value>| {
-            items.iter().enumerate().map(|(at, item)| Self::of_value(item, path.index(at))).collect()
+            items.iter().enumerate().map(|(at, item)| self.of_value(item, path.index(at))).collect()
         };
-        self.list(name)?.map(each).transpose()
+        items.map(each).transpose()
     }
 
     /// Every argument as an object, in the order of their names.
     pub(crate) fn entries(self) -> Result<Vec<(String, Self)>> {
         self.fields
             .keys()
-            .map(|name| Ok((name.clone(), Self::of_value(&self.peek(name), self.path.key(name))?)))
+            .map(|name| Ok((name.clone(), self.of_value(&self.peek(name), self.path.key(name))?)))
             .collect()
     }
 
@@ -113,8 +140,13 @@ impl Args {
 
     /// As [`Self::text`], for a boolean that is false by default.
     pub(crate) fn flag(&mut self, name: &'static str) -> Result<bool> {
+        Ok(self.switch(name)?.unwrap_or_default())
+    }
+
+    /// As [`Self::text`], for a boolean.
+    pub(crate) fn switch(&mut self, name: &'static str) -> Result<Option<bool>> {
         let value = self.take(name);
-        Ok(self.expect(name, &value, "a boolean", Value::as_bool)?.unwrap_or_default())
+        self.expect(name, &value, "a boolean", Value::as_bool)
     }
 
     /// As [`Self::text`], for one of a few words in any case.
@@ -123,7 +155,7 @@ impl Args {
         let chosen = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(&word));
         chosen.map(|(_, meaning)| Some(*meaning)).ok_or_else(|| {
             let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
-            self.error_at(name, format!("purlin's awsx takes one of {} here", words.join(", ")))
+            self.error_at(name, format!("purlin's {} takes one of {} here", self.package, words.join(", ")))
         })
     }
 
@@ -182,15 +214,16 @@ impl Args {
         Diagnostic::fail_on(self.fields.keys().filter(|name| !allowed.contains(&name.as_str())).map(|name| {
             let help = match nearest(name, self.asked.iter().chain(allowed).copied()) {
                 Some(meant) => format!("did you mean `{meant}`?"),
-                None => WAY_OUT.to_owned(),
+                None => way_out(self.package),
             };
-            self.error_at(name, format!("purlin's awsx has no input named `{name}`")).with_help(help)
+            self.error_at(name, format!("purlin's {} has no input named `{name}`", self.package)).with_help(help)
         }))
     }
 }
 
-pub(crate) const WAY_OUT: &str =
-    "to use Pulumi's plugin in a new stack, run `purlin config set --path purlin:providers.awsx plugin`";
+pub(crate) fn way_out(package: &str) -> String {
+    format!("to use Pulumi's plugin in a new stack, run `purlin config set --path purlin:providers.{package} plugin`")
+}
 
 fn mismatch(expected: &str, value: &Value) -> Diagnostic {
     Diagnostic::error(format!("expected {expected}, found {}", value.kind_name()))
@@ -212,6 +245,41 @@ pub(crate) fn outer_marks(value: &Value) -> Marks {
 /// What `work` makes of a value, with all its marks. It is unknown if any part of the value is.
 pub(crate) fn derive(value: &Value, work: impl FnOnce(&Value) -> Value) -> Value {
     value.marks().apply(if value.contains_unknown() { Value::Unknown } else { work(value) })
+}
+
+/// As [`derive`], for work that can fail.
+pub(crate) fn try_derive(value: &Value, work: impl FnOnce(&Value) -> Result<Value>) -> Result<Value> {
+    Ok(value.marks().apply(if value.contains_unknown() { Value::Unknown } else { work(value)? }))
+}
+
+/// A value as text: a string as it is, and anything else as JSON. Null stays null.
+pub(crate) fn text(value: &Value) -> Value {
+    match value.unmarked() {
+        Value::Null | Value::String(_) => value.clone(),
+        _ => derive(value, |value| to_plain(value, Secrets::Shown).to_string().into()),
+    }
+}
+
+/// Strings, one after another.
+pub(crate) fn concat<const N: usize>(parts: [Value; N]) -> Value {
+    derive(&Value::from_iter(parts.clone()), |_| parts.iter().filter_map(Value::as_str).collect::<String>().into())
+}
+
+/// Lists, one after another.
+pub(crate) fn chain<const N: usize>(lists: [&Value; N]) -> Value {
+    let marks = lists.iter().map(|list| outer_marks(list).apply(Value::Null)).collect::<Value>().marks();
+    let items = lists.iter().filter_map(|list| list.as_array()).flatten().cloned();
+    marks.apply(if lists.iter().any(|list| list.is_unknown()) { Value::Unknown } else { items.collect() })
+}
+
+/// What `work` makes of each element of a list. Null and unknown stay as they are.
+pub(crate) fn each(list: &Value, work: impl FnMut(&Value) -> Value) -> Value {
+    list.as_array().map_or_else(|| list.clone(), |items| outer_marks(list).apply(items.iter().map(work).collect()))
+}
+
+/// An object of the fields that are set, or null if none is.
+pub(crate) fn block<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Some(properties(fields)).filter(|fields| !fields.is_empty()).map(Value::Object).unwrap_or_default()
 }
 
 /// The first of `values` that is set.

@@ -6,6 +6,8 @@
 
 mod args;
 mod awsx;
+mod eks;
+mod provider;
 mod scope;
 
-pub use awsx::{Awsx, Settings};
+pub use provider::{Components, Settings};

@@ -1,10 +1,11 @@
 //! Where a component adds its children.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use purlin_model::{
-    Certainty, Diagnostic, Invocation, Properties, Registered, Registrar, Registration, RegistrationKind,
-    ResourceReference, Result, SourcePosition, Urn, Value,
+    Certainty, Diagnostic, Invocation, Properties, ProviderRef, Registered, Registrar, Registration, RegistrationKind,
+    ResourceOptions, ResourceReference, Result, SourcePosition, Urn, Value,
 };
 
 use crate::args::outer_marks;
@@ -17,19 +18,21 @@ pub(crate) struct Scope {
     is_component: bool,
     /// The line that declared the component, which is where a user can act on a child's problem.
     position: Option<SourcePosition>,
+    /// The providers that the program gave the component.
+    providers: Arc<BTreeMap<String, ProviderRef>>,
 }
 
 impl Scope {
     /// Registers a component that a program asked for. Its inputs belong to its children, so state does not keep them.
     pub(crate) async fn open(registrar: Arc<dyn Registrar>, component: Registration) -> Result<Self> {
-        let position = component.position.clone();
+        let (position, providers) = (component.position.clone(), Arc::new(component.options.providers.clone()));
         let local = Registration {
             kind: RegistrationKind::Component,
             inputs: Properties::new(),
             property_dependencies: Default::default(),
             ..component
         };
-        Ok(Self { resource: registrar.register(local).await?, registrar, is_component: true, position })
+        Ok(Self { resource: registrar.register(local).await?, registrar, is_component: true, position, providers })
     }
 
     pub(crate) fn urn(&self) -> &Urn {
@@ -45,16 +48,37 @@ impl Scope {
     }
 
     pub(crate) async fn add(&self, token: &str, name: &str, inputs: Properties) -> Result<Self> {
-        self.register(RegistrationKind::Custom, token, name, inputs).await
+        self.add_with(token, name, inputs, ResourceOptions::default()).await
+    }
+
+    pub(crate) async fn add_with(
+        &self,
+        token: &str,
+        name: &str,
+        inputs: Properties,
+        options: ResourceOptions,
+    ) -> Result<Self> {
+        self.register(Registration {
+            options,
+            ..Registration::new(RegistrationKind::Custom, token.parse()?, name, inputs)
+        })
+        .await
+    }
+
+    /// Adds a child that stands for an object which exists already.
+    pub(crate) async fn read(&self, token: &str, name: &str, mut id: Value) -> Result<Self> {
+        let options = after([&id]);
+        id.drop_dependencies();
+        let child = Registration::new(RegistrationKind::Read { id }, token.parse()?, name, Properties::new());
+        self.register(Registration { options, ..child }).await
     }
 
     pub(crate) async fn add_component(&self, token: &str, name: &str) -> Result<Self> {
-        self.register(RegistrationKind::Component, token, name, Properties::new()).await
+        self.register(Registration::new(RegistrationKind::Component, token.parse()?, name, Properties::new())).await
     }
 
-    async fn register(&self, kind: RegistrationKind, token: &str, name: &str, inputs: Properties) -> Result<Self> {
-        let is_component = kind == RegistrationKind::Component;
-        let mut child = Registration::new(kind, token.parse()?, name, inputs);
+    async fn register(&self, mut child: Registration) -> Result<Self> {
+        let is_component = child.kind == RegistrationKind::Component;
         child.position.clone_from(&self.position);
         child.options.parent = Some(self.urn().clone());
         child.options.depends_on.extend((!self.is_component).then(|| self.urn().clone()));
@@ -103,17 +127,60 @@ impl Scope {
         Value::from(reference).depending_on([self.urn().clone()])
     }
 
-    /// A field of an object, or an output of a resource that was passed as a value.
-    pub(crate) fn field(&self, holder: &Value, name: &str) -> Value {
-        let field = match holder.unmarked() {
-            Value::Reference(reference) => {
-                self.registrar.resource(&reference.urn).map(|resource| output_of(&resource, name)).unwrap_or_default()
-            }
-            Value::Unknown => Value::Unknown,
-            other => other.get(name).cloned().unwrap_or_default(),
-        };
-        if field.is_null() { Value::Null } else { outer_marks(holder).apply(field) }
+    /// This provider, as other resources name it.
+    pub(crate) fn as_provider(&self) -> ProviderRef {
+        ProviderRef { urn: self.urn().clone(), id: self.resource.id.clone() }
     }
+
+    /// The settings of the provider that serves this component's children of `package`.
+    pub(crate) fn provider_settings(&self, package: &str) -> Properties {
+        let given = self.providers.get(package).and_then(|provider| self.registrar.resource(&provider.urn));
+        given.map_or_else(|| self.registrar.info().config.namespace(package), |provider| provider.outputs)
+    }
+
+    /// As [`field`].
+    pub(crate) fn field(&self, holder: &Value, path: &str) -> Value {
+        field(&*self.registrar, holder, path)
+    }
+}
+
+/// A field of an object, or an output of a resource that was passed as a value. `a.0.b` reaches further in.
+pub(crate) fn field(registrar: &dyn Registrar, holder: &Value, path: &str) -> Value {
+    let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+    let found = match holder.unmarked() {
+        Value::Reference(reference) => {
+            registrar.resource(&reference.urn).map(|resource| output_of(&resource, name)).unwrap_or_default()
+        }
+        Value::Unknown => Value::Unknown,
+        Value::Array(items) => name.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or_default(),
+        other => other.get(name).cloned().unwrap_or_default(),
+    };
+    let found = if found.is_null() { Value::Null } else { outer_marks(holder).apply(found) };
+    match rest {
+        Some(rest) => field(registrar, &found, rest),
+        None => found,
+    }
+}
+
+/// The options of a child that waits for the resources among `values`, and for those that the values came from.
+pub(crate) fn after<const N: usize>(values: [&Value; N]) -> ResourceOptions {
+    let mut depends_on = Vec::new();
+    for value in values {
+        depends_on.extend(value.marks().dependencies);
+        value.walk(&mut |part| {
+            if let Value::Reference(reference) = part {
+                depends_on.push(reference.urn.clone());
+            }
+        });
+    }
+    depends_on.sort();
+    depends_on.dedup();
+    ResourceOptions { depends_on, ..ResourceOptions::default() }
+}
+
+/// The first 8 hex digits of the SHA-1 of `text`, as Pulumi's components put in their children's names.
+pub(crate) fn short_hash(text: &str) -> String {
+    hex::encode(&ring::digest::digest(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY, text.as_bytes()).as_ref()[..4])
 }
 
 fn output_of(resource: &Registered, name: &str) -> Value {

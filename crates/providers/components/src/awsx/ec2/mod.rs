@@ -11,20 +11,20 @@ pub(super) use self::vpc::vpc;
 use crate::args::{Args, merged, properties};
 use crate::scope::{Scope, all};
 
-pub(super) const SECURITY_GROUP: &str = "aws:ec2/securityGroup:SecurityGroup";
-pub(super) const GET_SUBNET: &str = "aws:ec2/getSubnet:getSubnet";
+pub(crate) const SECURITY_GROUP: &str = "aws:ec2/securityGroup:SecurityGroup";
+pub(crate) const GET_SUBNET: &str = "aws:ec2/getSubnet:getSubnet";
 
 /// A region's default VPC.
-pub(super) struct DefaultVpc {
-    pub(super) id: Value,
+pub(crate) struct DefaultVpc {
+    pub(crate) id: Value,
     /// The subnets that give public addresses.
-    pub(super) public: Value,
-    pub(super) private: Value,
+    pub(crate) public: Value,
+    pub(crate) private: Value,
 }
 
 impl DefaultVpc {
     /// In the provider's region if `region` is null.
-    pub(super) async fn find(scope: &Scope, region: &Value) -> Result<Self> {
+    pub(crate) async fn find(scope: &Scope, region: &Value) -> Result<Self> {
         let ask = |token, name, value| scope.invoke(token, properties([(name, value), ("region", region.clone())]));
         let id = scope.field(&ask("aws:ec2/getVpc:getVpc", "default", true.into()).await?, "id");
         let filter = Value::object([("name", "vpc-id".into()), ("values", vec![id.clone()].into())]);

@@ -212,7 +212,7 @@ mod tests {
     use super::*;
 
     fn divide(inputs: Json, zones: usize) -> Result<String> {
-        let mut args = Args::of_component(purlin_model::json::properties(inputs), Default::default());
+        let mut args = Args::of_component("awsx", purlin_model::json::properties(inputs), Default::default());
         let divided = Plan::read(&mut args, zones)?.divide(Block::parse("10.0.0.0/16").unwrap())?;
         Ok(Vec::from_iter(divided.concat().iter().map(Block::to_string)).join(" "))
     }

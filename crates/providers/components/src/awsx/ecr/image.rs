@@ -8,13 +8,13 @@ use purlin_model::{Diagnostic, Properties, PropertyPath, Result, StepContext, Ur
 
 use super::builder::{Build, Builder, is_on_loopback, registry_of};
 use super::context;
+use crate::Settings;
 use crate::args::{Args, derive, first, merged, properties};
-use crate::awsx::{Settings, short_hash};
-use crate::scope::Scope;
+use crate::scope::{Scope, short_hash};
 
-pub(in crate::awsx) const BUILT_IMAGE: &str = "awsx:ecr:BuiltImage";
+pub(crate) const BUILT_IMAGE: &str = "awsx:ecr:BuiltImage";
 
-pub(in crate::awsx) struct Images {
+pub(crate) struct Images {
     settings: Settings,
     /// Each component whose image is being registered, with its repository. A push asks its AWS provider for a login, which so
     /// stays out of the state and is not fetched for an image that has not changed.
@@ -22,11 +22,11 @@ pub(in crate::awsx) struct Images {
 }
 
 impl Images {
-    pub(in crate::awsx) fn new(settings: Settings) -> Self {
+    pub(crate) fn new(settings: Settings) -> Self {
         Self { settings, owners: Mutex::default() }
     }
 
-    pub(in crate::awsx) async fn component(&self, scope: &Scope, mut args: Args) -> Result<Properties> {
+    pub(crate) async fn component(&self, scope: &Scope, mut args: Args) -> Result<Properties> {
         args.exactly_one(&["repositoryUrl"])?;
         args.choice("builderVersion", &[("BuilderBuildKit", ())])?;
         let name = first([&args.take("imageName"), &args.take("imageTag"), &usual_name(&args, scope.stack())]);
@@ -59,7 +59,7 @@ impl Images {
     }
 
     /// Adds the hash of the context, so that a change to it is a change of inputs.
-    pub(in crate::awsx) async fn check(&self, mut inputs: Properties) -> Result<Properties> {
+    pub(crate) async fn check(&self, mut inputs: Properties) -> Result<Properties> {
         for (name, input) in &inputs {
             let items = match (name.as_str(), input.unmarked()) {
                 ("args", Value::Object(entries)) => entries.values().collect(),
@@ -87,7 +87,7 @@ impl Images {
         Ok(inputs)
     }
 
-    pub(in crate::awsx) async fn publish(&self, step: &StepContext, inputs: &Properties) -> Result<Properties> {
+    pub(crate) async fn publish(&self, step: &StepContext, inputs: &Properties) -> Result<Properties> {
         let build = build_of(inputs);
         let builder = Builder::find(self.settings.image_builder.as_deref()).await?;
         if !build.cache_from.is_empty() && !builder.is_docker() {

@@ -6,7 +6,7 @@ mod image;
 
 use purlin_model::{Properties, Result, Value};
 
-pub(super) use self::image::{BUILT_IMAGE, Images};
+pub(crate) use self::image::{BUILT_IMAGE, Images};
 use crate::args::{Args, merged, properties};
 use crate::scope::Scope;
 
@@ -36,7 +36,7 @@ fn lifecycle_policy(lifecycle: &mut Args) -> Result<Value> {
             ("tagStatus", "untagged".into()),
             ("maximumNumberOfImages", 1.into()),
         ];
-        vec![Args::of_component(properties(rule), Default::default())]
+        vec![Args::of_component("awsx", properties(rule), Default::default())]
     };
     let mut rules = lifecycle.objects("rules")?.unwrap_or_else(usual);
     // ECR wants the rule for any image to come last.

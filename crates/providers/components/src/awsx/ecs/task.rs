@@ -7,8 +7,7 @@ use purlin_model::{Diagnostic, Properties, Result, Value};
 use super::containers::Containers;
 use super::size;
 use crate::args::{Args, derive, first, merged, properties};
-use crate::awsx::short_hash;
-use crate::scope::{Scope, all};
+use crate::scope::{Scope, all, short_hash};
 
 const EXECUTION_POLICY: &str = "arn:aws:iam::aws:policy/service-role/AmazonECSTaskExecutionRolePolicy";
 const ASSUMED_BY_TASKS: &str = r#"{"Version":"2012-10-17","Statement":[{"Action":"sts:AssumeRole","Principal":{"Service":"ecs-tasks.amazonaws.com"},"Effect":"Allow","Sid":""}]}"#;
