@@ -12,7 +12,7 @@ use super::{Weight, perform, within};
 use crate::backing::Backing;
 use crate::book::Entry;
 use crate::run::Run;
-use crate::secrets;
+use crate::{secrets, teardown};
 
 pub(crate) enum Creation {
     Done,
@@ -37,7 +37,10 @@ pub(crate) async fn create(run: &Run, backing: &Backing, step: Step) -> Result<C
 
     let reservation = run.in_turn(provider.reserve(&context, &goal.inputs)).await?;
     match &reservation {
-        Reservation::Taken { id } => return revive(run, &goal, id).map(Creation::Revived),
+        Reservation::Taken { id } => {
+            let holders = owners(run, &**provider, &goal, id).await?;
+            return revive(run, &goal, id, &holders).map(Creation::Revived);
+        }
         Reservation::Free { locator } => hold(run, &**provider, &goal, locator)?,
         Reservation::Untraceable | Reservation::Repeatable => {}
     }
@@ -155,8 +158,7 @@ fn hold(run: &Run, provider: &dyn Provider, goal: &ResourceState, locator: &str)
 }
 
 /// Takes back an object that an unfinished replacement left behind, or refuses to take over one that is another's.
-fn revive(run: &Run, goal: &ResourceState, id: &str) -> Result<Entry> {
-    let holders = owners(run, goal, id);
+fn revive(run: &Run, goal: &ResourceState, id: &str, holders: &[Entry]) -> Result<Entry> {
     let own = holders.iter().find(|entry| entry.state.urn == goal.urn && entry.state.status == Status::Condemned);
     let is_unclaimed = holders.iter().all(|entry| entry.state.status == Status::Condemned);
     // A delete that is under way holds the turn.
@@ -168,7 +170,7 @@ fn revive(run: &Run, goal: &ResourceState, id: &str) -> Result<Entry> {
         return Ok(revived);
     }
 
-    Err(taken(goal, id, &holders))
+    Err(taken(goal, id, holders))
 }
 
 /// Refuses a name that is in the way ahead of the create itself: in a preview, or before the deletes that make way for
@@ -185,14 +187,25 @@ pub(crate) async fn foresee_conflict(
     }
     let reservation = run.in_turn(provider.reserve(&run.context(&goal.urn), &goal.inputs)).await;
     let Ok(Reservation::Taken { id }) = reservation else { return Ok(()) };
-    let mut holders = owners(run, goal, &id);
+    let mut holders = owners(run, &**provider, goal, &id).await?;
     let is_revivable = |entry: &Entry| entry.state.urn == goal.urn && entry.state.status == Status::Condemned;
     holders.retain(|entry| !is_revivable(entry) && (Some(entry.slot) != freed || entry.state.retain_on_delete));
     if holders.is_empty() && run.book().has_known(&id) { Ok(()) } else { Err(taken(goal, &id, &holders)) }
 }
 
-fn owners(run: &Run, goal: &ResourceState, id: &str) -> Vec<Entry> {
-    run.book().holders(goal.urn.package(), id).filter(|entry| entry.state.kind == ResourceKind::Managed).collect()
+/// The entries that own the object in the way. An id alone does not say so: a Service and a Deployment may share one.
+async fn owners(run: &Run, provider: &dyn Provider, goal: &ResourceState, id: &str) -> Result<Vec<Entry>> {
+    let object = Object { id: id.to_owned(), inputs: goal.inputs.clone(), ..Object::default() };
+    let key = provider.object_key(&goal.urn, &object);
+    let holders: Vec<_> = run.book().holders(goal.urn.package(), id).collect();
+    let mut owners = Vec::new();
+    for holder in holders.into_iter().filter(|holder| holder.state.kind == ResourceKind::Managed) {
+        let theirs = teardown::object_key(run, &holder.state).await?;
+        if key.as_ref().zip(theirs).is_none_or(|(key, theirs)| *key == theirs) {
+            owners.push(holder);
+        }
+    }
+    Ok(owners)
 }
 
 fn taken(goal: &ResourceState, id: &str, holders: &[Entry]) -> Diagnostic {

@@ -70,9 +70,17 @@ async fn contents(run: &Run, outer: &ResourceState) -> Result<Vec<Entry>> {
     if !run.book().under(outer.id.as_deref().unwrap_or_default()).iter().any(is_owned) {
         return Ok(Vec::new());
     }
-    let prefix =
-        run.provider_of(outer).await?.and_then(|provider| provider.contents_prefix(&outer.urn, &outer.object()));
-    Ok(prefix.map(|prefix| run.book().under(&prefix)).into_iter().flatten().filter(is_owned).collect())
+    let Some(provider) = run.provider_of(outer).await? else { return Ok(Vec::new()) };
+    let Some(prefix) = provider.contents_prefix(&outer.urn, &outer.object()) else { return Ok(Vec::new()) };
+    let (candidates, mut inside) = (run.book().under(&prefix), Vec::new());
+    // Ids may repeat from one provider to the next, as they do in two Kubernetes clusters.
+    for inner in candidates.into_iter().filter(is_owned) {
+        let seen_from_outer = || provider.object_key(&inner.state.urn, &inner.state.object());
+        if inner.state.provider == outer.provider || object_key(run, &inner.state).await? == seen_from_outer() {
+            inside.push(inner);
+        }
+    }
+    Ok(inside)
 }
 
 pub(crate) async fn object_key(run: &Run, state: &ResourceState) -> Result<Option<String>> {
