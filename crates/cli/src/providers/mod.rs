@@ -2,6 +2,7 @@
 
 pub mod azure;
 pub mod components;
+mod kubernetes;
 pub mod plugin;
 mod table;
 pub mod terraform;

@@ -9,17 +9,18 @@ use purlin_state::{StackMeta, State};
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
-use super::{Usage, Wiring, azure, components, plugin, terraform};
+use super::{Usage, Wiring, azure, components, kubernetes, plugin, terraform};
 
 const SETTING: &str = "purlin:providers";
 const SANDBOX_ALLOW: &str = "purlin:sandboxAllow";
 
 /// The packages that purlin serves itself, unless a stack says otherwise.
-const BUILT_IN: [(&str, Source); 6] = [
+const BUILT_IN: [(&str, Source); 7] = [
     ("aws", Source::Terraform),
     ("awsx", Source::Components),
     ("azure-native", Source::Azure),
     ("eks", Source::Components),
+    ("kubernetes", Source::Kubernetes),
     ("random", Source::Terraform),
     ("tls", Source::Terraform),
 ];
@@ -32,6 +33,7 @@ enum Source {
     Azure,
     Terraform,
     Components,
+    Kubernetes,
     Plugin,
 }
 
@@ -59,7 +61,7 @@ pub struct Packages {
     usage: Arc<Usage>,
     choices: BTreeMap<String, Choice>,
     allowed_in_sandbox: Vec<String>,
-    sources: [OnceCell<Arc<dyn PackageSource>>; 4],
+    sources: [OnceCell<Arc<dyn PackageSource>>; 5],
 }
 
 impl Packages {
@@ -118,6 +120,7 @@ impl PackageSource for Packages {
             Source::Azure => azure::source(&self.wiring).await,
             Source::Terraform => terraform::source(&self.wiring).await,
             Source::Components => components::source(&self.wiring).await,
+            Source::Kubernetes => Ok(kubernetes::source(&self.wiring)),
             Source::Plugin => plugin::source(&self.wiring).await,
         };
         self.sources[source as usize].get_or_try_init(open).await?.load(spec).await

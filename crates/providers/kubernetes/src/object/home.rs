@@ -1,0 +1,42 @@
+//! Noticing that a provider no longer leads to the cluster that has its objects.
+//!
+//! A switch of kubectl's current context changes no setting. Without this, the next destroy would delete whatever has
+//! the same names in the other cluster.
+
+use purlin_model::{Diagnostic, Object, Result};
+
+use super::record::{Home, Record};
+use crate::cluster::Cluster;
+use crate::target::Target;
+
+/// `None` where the cluster's own identity is unknown or does not count.
+pub(super) fn of(target: &Target, cluster: &Cluster) -> Option<Home> {
+    let counts = target.host.sandbox.is_none() && target.settings.cluster_identifier.is_none();
+    let uid = cluster.uid().filter(|_| counts)?;
+    Some(Home { cluster: uid.into(), server: cluster.server().into(), selectors: target.selectors_checksum() })
+}
+
+/// Whether the object was last seen through a provider with the same settings.
+pub(super) fn has_same_selectors(target: &Target, object: &Object) -> bool {
+    recorded(object).is_some_and(|home| home.selectors == target.selectors_checksum())
+}
+
+pub(super) fn ensure(target: &Target, cluster: &Cluster, object: &Object) -> Result<()> {
+    let Some((was, now)) = recorded(object).zip(of(target, cluster)).filter(|(was, now)| was.cluster != now.cluster)
+    else {
+        return Ok(());
+    };
+    let detail = if was.server == now.server {
+        format!("the cluster at {} has been made anew", now.server)
+    } else {
+        format!("it is in the cluster at {}, and the kubeconfig now leads to {}", was.server, now.server)
+    };
+    Err(Diagnostic::error("this object is in another cluster").with_detail(detail).with_help(
+        "switch the context back, or pin it with `kubernetes:context`; if that cluster is gone for good, refresh with \
+         PULUMI_K8S_DELETE_UNREACHABLE=true; if this one is its restored copy, set `kubernetes:clusterIdentifier`",
+    ))
+}
+
+fn recorded(object: &Object) -> Option<Home> {
+    Record::of(&object.outputs)?.home
+}

@@ -1,0 +1,309 @@
+//! Objects of any kind, and patches to them.
+
+mod annotations;
+mod body;
+mod changes;
+mod check;
+mod drift;
+mod home;
+mod plan;
+mod record;
+mod site;
+mod subject;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use purlin_model::{
+    CheckRequest, Created, Diagnostic, Diff, Mode, Object, Properties, Provider, ReadPurpose, Reservation, Result,
+    Severity, StepContext, UpdateRequest, Urn, Value, WriteError, nearest,
+};
+use tokio::time::{Instant, sleep};
+
+use self::annotations::Annotations;
+pub(crate) use self::annotations::SKIP_AWAIT;
+use self::record::Record;
+use self::site::Site;
+use self::subject::{Role, Subject, join_id, split_id};
+pub(crate) use self::subject::{metadata, object_at};
+use self::write::{PATIENCE, RETRY_PAUSE, Write, is_terminating};
+use crate::cluster::{ApiError, Cluster, Kind, is_built_in, is_namespaced};
+use crate::target::Target;
+
+pub(crate) struct Objects {
+    target: Arc<Target>,
+    /// The groups whose definitions this preview would change, so that the cluster cannot judge their objects yet.
+    redefined: Mutex<HashSet<String>>,
+}
+
+impl Objects {
+    pub(crate) fn new(target: Arc<Target>) -> Self {
+        Self { target, redefined: Mutex::default() }
+    }
+
+    /// Where the object of these inputs belongs. An unknown part of that is made up, for a dry run.
+    async fn site_for(&self, cluster: Arc<Cluster>, kind: Kind, inputs: &Properties) -> Site {
+        let namespace = match metadata(inputs, "namespace") {
+            Some(namespace) => namespace.as_str().unwrap_or(plan::TRIAL_NAMESPACE).to_owned(),
+            None => self.target.default_namespace().await,
+        };
+        Site::new(cluster, kind, &namespace, metadata(inputs, "name").and_then(Value::as_str).unwrap_or("unknown"))
+    }
+
+    /// Where the object with this id is, in whichever version the cluster serves. `None` if it has no such kind.
+    async fn site_of(&self, cluster: Arc<Cluster>, subject: &Subject, id: &str) -> Result<Option<Site>> {
+        let kind = cluster.kind_in_any_version(&subject.api_version, &subject.kind).await.map_err(undiscovered)?;
+        let (namespace, name) = split_id(id);
+        if name.is_empty() || name.contains('/') || namespace == Some("") {
+            return Err(Diagnostic::error(format!("`{id}` is not the id of a Kubernetes object"))
+                .with_help("write `namespace/name`, or the name alone"));
+        }
+        let default = self.target.default_namespace().await;
+        Ok(kind.map(|kind| Site::new(cluster, kind, namespace.unwrap_or(&default), name)))
+    }
+
+    /// The cluster that has an object of the stack, or `None` if the object is to be forgotten along with its cluster.
+    async fn cluster_of(&self, context: &StepContext, object: &Object) -> Result<Option<Arc<Cluster>>> {
+        let (reached, is_lost) = match self.target.cluster().await {
+            Ok(cluster) => (home::ensure(&self.target, &cluster, object).map(|()| cluster), true),
+            Err(problem) => (Err(problem), self.target.unreachable().await),
+        };
+        match reached {
+            Err(problem) if is_lost && self.target.settings.delete_unreachable => {
+                context
+                    .reporter
+                    .report(Diagnostic::warning(format!("forgetting `{}`: {}", object.id, problem.message)));
+                Ok(None)
+            }
+            reached => reached.map(Some),
+        }
+    }
+
+    /// The site of a write. A custom kind is waited for, as its definition may be on its way.
+    async fn site_to_write(&self, context: &StepContext, subject: &Subject, inputs: &Properties) -> Result<Site> {
+        let (cluster, began) = (self.target.cluster().await?, Instant::now());
+        let patience = context.timeout.or(Annotations::of(inputs).timeout).map_or(PATIENCE, |it| it.min(PATIENCE));
+        for attempt in 0.. {
+            if let Some(kind) = served(&cluster, subject).await? {
+                return Ok(self.site_for(cluster, kind, inputs).await);
+            }
+            if began.elapsed() >= patience {
+                break;
+            }
+            if attempt == 2 {
+                context.reporter.waiting(format!("the cluster does not serve the kind {} yet", subject.kind));
+            }
+            sleep(RETRY_PAUSE).await;
+        }
+        Err(unserved(&cluster, subject).await)
+    }
+
+    /// The site of a dry run, if one can tell anything.
+    async fn site_to_try(&self, subject: &Subject, inputs: &Properties) -> Result<Option<Site>> {
+        if subject.is_definition() {
+            let group = inputs.get("spec").and_then(|spec| spec.get("group")?.as_str());
+            self.redefined.lock().extend(group.map(str::to_owned));
+        }
+        let Some(cluster) = self.target.cluster_for(Mode::Preview).await? else { return Ok(None) };
+        let kind = served(&cluster, subject).await?.filter(|_| !self.redefined.lock().contains(subject.group()));
+        let Some(kind) = kind else { return Ok(None) };
+        Ok(Some(self.site_for(cluster, kind, inputs).await))
+    }
+
+    async fn skips_cluster(&self) -> bool {
+        self.target.settings.skip_update_unreachable && self.target.unreachable().await
+    }
+}
+
+/// `None` for a custom kind that is not served yet. Nothing can add a kind to a group of Kubernetes itself.
+async fn served(cluster: &Cluster, subject: &Subject) -> Result<Option<Kind>> {
+    match cluster.kind(&subject.api_version, &subject.kind).await {
+        Ok(None) if is_built_in(subject.group()) => Err(unserved(cluster, subject).await),
+        // An aggregated API whose server is not up yet.
+        Err(error) if error.code() == Some(503) && !is_built_in(subject.group()) => Ok(None),
+        found => found.map_err(undiscovered),
+    }
+}
+
+async fn unserved(cluster: &Cluster, subject: &Subject) -> Diagnostic {
+    let Subject { api_version, kind, .. } = subject;
+    let siblings = cluster.kinds(api_version).await.unwrap_or_default();
+    let meant = nearest(kind, siblings.iter().map(|sibling| sibling.name.as_str()));
+    let help = match (cluster.kind_in_any_version(api_version, kind).await.ok().flatten(), meant) {
+        (Some(other), _) => format!("it serves that kind as `{}`; use that version", other.api_version),
+        (None, Some(meant)) => format!("did you mean `{meant}`?"),
+        (None, None) if is_built_in(subject.group()) => {
+            "that kind is removed, not switched on, or too new for it".into()
+        }
+        (None, None) => "install its CustomResourceDefinition; if this program does, list that in `dependsOn`".into(),
+    };
+    let version = cluster.version();
+    Diagnostic::error(format!("the cluster (Kubernetes {version}) does not serve {kind} in `{api_version}`"))
+        .with_help(help)
+}
+
+fn undiscovered(error: ApiError) -> Diagnostic {
+    error.explain("find out which kinds the cluster serves")
+}
+
+#[async_trait]
+impl Provider for Objects {
+    async fn check(&self, context: &StepContext, request: CheckRequest<'_>) -> Result<Properties> {
+        let subject = Subject::of(&context.urn, request.inputs)?;
+        if let Some(prior) = request.prior
+            && self.skips_cluster().await
+        {
+            return Ok(prior.clone());
+        }
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            Annotations::of(request.inputs).remarks.into_iter().partition(|it| it.severity == Severity::Error);
+        warnings.into_iter().for_each(|warning| context.reporter.report(warning));
+        Diagnostic::fail_on(errors)?;
+
+        let mut namespaced = is_namespaced(subject.group(), &subject.kind);
+        let namespace = self.target.default_namespace().await;
+        let complete = |namespaced: Option<bool>| {
+            check::complete(&context.urn, &subject, &request, (namespaced == Some(true)).then(|| namespace.clone()))
+        };
+        let offline = complete(namespaced)?;
+        // A new object is held against the cluster here, ahead of any delete that makes way for it.
+        if request.prior.is_some() && namespaced.is_some() {
+            return Ok(offline);
+        }
+        if let Some(cluster) = self.target.cluster_for(Mode::Preview).await? {
+            namespaced = served(&cluster, &subject).await?.map(|kind| kind.namespaced);
+        }
+        complete(namespaced)
+    }
+
+    async fn diff(&self, context: &StepContext, request: UpdateRequest<'_>) -> Result<Diff> {
+        let (subject, target) = (Subject::of(&context.urn, request.inputs)?, &self.target);
+        if home::has_same_selectors(target, request.prior)
+            && let Some(cluster) = target.cluster_for(Mode::Preview).await?
+        {
+            home::ensure(target, &cluster, request.prior)?;
+        }
+        let namespace = target.default_namespace().await;
+        Ok(changes::between(&subject, request.prior, request.inputs, &namespace, &target.settings))
+    }
+
+    async fn plan_create(&self, context: &StepContext, inputs: &Properties) -> Result<Properties> {
+        let subject = Subject::of(&context.urn, inputs)?;
+        let rehearsed = match self.site_to_try(&subject, inputs).await? {
+            Some(site) => Write::new(&self.target, context, &subject, site, inputs, None).rehearse_create().await?,
+            None => None,
+        };
+        Ok(plan::of_create(&subject, inputs, rehearsed))
+    }
+
+    async fn plan_update(&self, context: &StepContext, request: UpdateRequest<'_>) -> Result<Properties> {
+        let UpdateRequest { prior, inputs, .. } = request;
+        let subject = Subject::of(&context.urn, inputs)?;
+        let rehearsed = match self.site_to_try(&subject, inputs).await? {
+            Some(site) => {
+                home::ensure(&self.target, &site.cluster, prior)?;
+                Write::new(&self.target, context, &subject, site, inputs, Some(prior)).rehearse_update(request).await?
+            }
+            None => None,
+        };
+        Ok(plan::of_update(&subject, prior, inputs, rehearsed))
+    }
+
+    async fn reserve(&self, context: &StepContext, inputs: &Properties) -> Result<Reservation> {
+        let subject = Subject::of(&context.urn, inputs)?;
+        let site = match context.mode {
+            Mode::Apply => Some(self.site_to_write(context, &subject, inputs).await?),
+            Mode::Preview => self.site_to_try(&subject, inputs).await?,
+        };
+        let Some(site) = site else { return Ok(Reservation::Untraceable) };
+        let is_exclusive = subject.role == Role::Owner && !self.target.settings.upsert;
+        if is_exclusive && site.read().await?.is_some_and(|live| !is_terminating(&live)) {
+            return Ok(Reservation::Taken { id: site.id() });
+        }
+        Ok(Reservation::Free { locator: site.id() })
+    }
+
+    async fn create(&self, context: &StepContext, inputs: &Properties, _: Option<&str>) -> Result<Created, WriteError> {
+        let subject = Subject::of(&context.urn, inputs).map_err(WriteError::Rejected)?;
+        let site = self.site_to_write(context, &subject, inputs).await.map_err(WriteError::Rejected)?;
+        Write::new(&self.target, context, &subject, site, inputs, None).create().await
+    }
+
+    /// An object of that name is the one only if purlin has applied to it: another may have taken the name since.
+    async fn locate(&self, context: &StepContext, inputs: &Properties, locator: &str) -> Result<Option<Created>> {
+        let subject = Subject::of(&context.urn, inputs)?;
+        let intended = Object { id: locator.to_owned(), ..Object::default() };
+        let Some(cluster) = self.cluster_of(context, &intended).await? else { return Ok(None) };
+        let Some(site) = self.site_of(cluster, &subject, locator).await? else { return Ok(None) };
+        let manager = record::new_manager(&context.urn, subject.role, inputs);
+        let is_ours = |live: &serde_json::Value| {
+            let is_signed = drift::entry_of(live, &manager).is_some() || body::is_bare(&site.body(&subject, inputs));
+            is_signed && !is_terminating(live)
+        };
+        let Some(live) = site.read().await?.filter(is_ours) else { return Ok(None) };
+        let record = Record::new(manager, home::of(&self.target, &site.cluster));
+        Ok(Some(Created { id: site.id(), outputs: record.add_to(body::outputs(&subject, inputs, live)) }))
+    }
+
+    async fn read(&self, context: &StepContext, known: &Object, purpose: ReadPurpose) -> Result<Option<Object>> {
+        let subject = Subject::of(&context.urn, &known.inputs)?;
+        let cluster = match purpose {
+            ReadPurpose::Refresh if self.skips_cluster().await => return Ok(Some(known.clone())),
+            ReadPurpose::Refresh => self.cluster_of(context, known).await?,
+            ReadPurpose::Import | ReadPurpose::Lookup => Some(self.target.cluster().await?),
+        };
+        let Some(cluster) = cluster else { return Ok(None) };
+        let Some(site) = self.site_of(cluster, &subject, &known.id).await? else { return Ok(None) };
+        let Some(live) = site.read().await? else { return Ok(None) };
+        let manager = record::manager(&context.urn, subject.role, known);
+        let inputs = match purpose {
+            ReadPurpose::Refresh => drift::refreshed(&subject, &known.inputs, &live, &manager),
+            ReadPurpose::Import => drift::imported(&subject, &known.inputs, &live),
+            ReadPurpose::Lookup => known.inputs.clone(),
+        };
+        let record = Record::new(manager, home::of(&self.target, &site.cluster));
+        Ok(Some(Object { id: site.id(), outputs: record.add_to(body::outputs(&subject, &inputs, live)), inputs }))
+    }
+
+    async fn update(&self, context: &StepContext, request: UpdateRequest<'_>) -> Result<Properties, WriteError> {
+        let UpdateRequest { prior, inputs, .. } = request;
+        let subject = Subject::of(&context.urn, inputs).map_err(WriteError::Rejected)?;
+        let site = self.site_to_write(context, &subject, inputs).await.map_err(WriteError::Rejected)?;
+        home::ensure(&self.target, &site.cluster, prior).map_err(WriteError::Rejected)?;
+        let write = Write::new(&self.target, context, &subject, site, inputs, Some(prior));
+        write.update(request).await.map(|object| object.outputs)
+    }
+
+    async fn delete(&self, context: &StepContext, object: &Object) -> Result<(), WriteError> {
+        let subject = Subject::of(&context.urn, &object.inputs).map_err(WriteError::Rejected)?;
+        let Some(cluster) = self.cluster_of(context, object).await.map_err(WriteError::Rejected)? else {
+            return Ok(());
+        };
+        match self.site_of(cluster, &subject, &object.id).await.map_err(WriteError::Rejected)? {
+            Some(site) => {
+                Write::new(&self.target, context, &subject, site, &object.inputs, Some(object)).delete().await
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn object_key(&self, urn: &Urn, object: &Object) -> Option<String> {
+        let subject = Subject::of(urn, &object.inputs).ok()?;
+        let key = self.target.object_key(subject.group(), &subject.kind, &object.id);
+        Some(match subject.role {
+            Role::Owner => key,
+            Role::Patch => format!("{key} {}", record::manager(urn, subject.role, object)),
+        })
+    }
+
+    fn contents_prefix(&self, urn: &Urn, object: &Object) -> Option<String> {
+        let subject = Subject::of(urn, &object.inputs).ok()?;
+        (subject.group_kind() == ("", "Namespace") && subject.role == Role::Owner)
+            .then(|| join_id(Some(&object.id), ""))
+    }
+}
