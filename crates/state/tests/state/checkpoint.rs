@@ -45,6 +45,28 @@ async fn an_old_checkpoint_in_the_legacy_layout_is_read_and_kept_there() {
 }
 
 #[tokio::test]
+async fn a_version_2_checkpoint_becomes_version_3_and_loses_nothing() {
+    const V2: &[u8] = include_bytes!("../fixtures/checkpoint-v2.json");
+    let store = MemoryStore::like_folder();
+    put(&store, CHECKPOINT, V2).await;
+    let snapshot = read(&store).await;
+    assert_eq!(names(&snapshot), ["shop-dev", "default", "shared", "web"]);
+    assert_eq!(
+        (snapshot.resources[2].kind, snapshot.pending[0].kind),
+        (ResourceKind::External, OperationKind::Creating)
+    );
+
+    let (backend, stack) = open(&store).await;
+    backend.edit(&stack, async |_| Ok(())).await.unwrap();
+    let (before, after) = (json(V2), json(&store.contents()[CHECKPOINT]));
+    assert_eq!(after["version"], 3);
+    for part in ["config", "latest/resources", "latest/pending_operations", "latest/manifest/plugins"] {
+        let pointer = format!("/checkpoint/{part}");
+        assert_eq!(after.pointer(&pointer).unwrap(), before.pointer(&pointer).unwrap());
+    }
+}
+
+#[tokio::test]
 async fn a_stack_keeps_the_compression_that_it_was_made_with() {
     for (compression, suffix, magic) in [(Compression::Gzip, ".gz", 0x1f), (Compression::Zstd, ".zst", 0x28)] {
         let store = MemoryStore::like_bucket();
