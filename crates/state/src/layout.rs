@@ -118,6 +118,11 @@ impl StackId {
         format!(".pulumi/history/{}", self.path())
     }
 
+    /// Like the history's other files, it is named for the stack up to its last hyphen.
+    pub(crate) fn memo_key(&self) -> String {
+        format!("{}/{}-purlin.json", self.history_folder(), self.name)
+    }
+
     pub(crate) fn backup_folder(&self) -> String {
         format!(".pulumi/backups/{}", self.path())
     }

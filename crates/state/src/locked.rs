@@ -271,8 +271,9 @@ impl Locked {
                 None => Ok(()),
             }
         };
-        let (backup, history): (Result<()>, _) = futures::join!(backup, history);
-        if let Err(error) = backup.and(history) {
+        let memo = self.backend.write_memo(stack, &self.view.state);
+        let (backup, history, memo): (Result<()>, _, _) = futures::join!(backup, history, memo);
+        if let Err(error) = backup.and(history).and(memo) {
             let warning = Diagnostic::warning("the state was saved, but its backup or history was not");
             self.view.warnings.push(warning.with_detail(&error.message));
         }

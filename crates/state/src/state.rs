@@ -48,7 +48,7 @@ pub trait Keyring: Crypter {
     fn provider(&self) -> Option<SecretsProvider>;
 }
 
-/// Purlin's own record of a stack. It travels with an export. Pulumi ignores it, and drops it when it next writes.
+/// Purlin's own record of a stack. It travels with an export. Pulumi drops it when it writes, so a copy is kept.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StackMeta {

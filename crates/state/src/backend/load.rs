@@ -62,7 +62,12 @@ impl Backend {
         let mut loaded = Loaded { journal, ..Loaded::default() };
         let place = self.store.locate(&file.key);
         match decoded {
-            Ok(decoded) => {
+            Ok(mut decoded) => {
+                if !decoded.stamped
+                    && let Some(memo) = self.read_memo(stack).await?
+                {
+                    memo.remind(&mut decoded.state);
+                }
                 let state = loaded.journal.replay(decoded.state);
                 loaded.fault = self.fault_in(stack, &file.key, &state, &loaded.journal).await;
                 if decoded.edited && loaded.fault.is_none() {

@@ -2,7 +2,7 @@
 
 use purlin_model::{Diagnostic, Result};
 
-use super::Backend;
+use super::{Backend, memo::Memo};
 use crate::{
     Layout, Lock, Locked, StackId, State, edit, errors, history,
     layout::META,
@@ -65,8 +65,8 @@ impl Backend {
         let mut locked = Locked::acquire(self, stack, Manner::Polite).await?;
         let result = async {
             locked.require_stack()?;
-            match locked.readable_state().map(|current| &current.meta.sandbox) {
-                Some(None) if state.is_sandbox() => {
+            match locked.readable_state() {
+                Some(current) if state.is_sandbox() && !current.is_sandbox() => {
                     return Err(Diagnostic::error(format!(
                         "this is the state of a sandbox stack, and '{stack}' is a real one"
                     ))
@@ -74,8 +74,8 @@ impl Backend {
                         "its resources exist only in the simulation; import it into a stack made with `--sandbox`",
                     ));
                 }
-                Some(sandbox) if !state.is_sandbox() => state.meta.sandbox.clone_from(sandbox),
-                _ => {}
+                Some(current) => Memo::of(current).remind(&mut state),
+                None => self.read_memo(stack).await?.into_iter().for_each(|memo| memo.remind(&mut state)),
             }
             locked.save(state).await.map(|()| locked.take_warnings())
         }

@@ -3,6 +3,7 @@
 mod identity;
 mod load;
 mod manage;
+mod memo;
 mod tags;
 
 use std::{sync::Arc, time::Duration};

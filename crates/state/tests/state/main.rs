@@ -7,6 +7,7 @@ mod edits;
 mod journal;
 mod lease;
 mod local;
+mod memo;
 mod stacks;
 
 use std::sync::Arc;
