@@ -236,7 +236,7 @@ async fn unseal(state: &State, key: &StackKey, lock: Option<&mut Locked>) -> Res
         return Ok(state.snapshot.clone());
     }
     let crypter = state_crypter(state)?;
-    let snapshot = state.unsealed(&*crypter).await?;
+    let snapshot = state.unsealed(&*crypter).await.map_err(|error| key.explain(error))?;
     if let Some(lock) = lock.filter(|_| state.secrets_provider != key.provider()) {
         let mut moved = state.clone();
         moved.rekey(&*crypter, key).await?;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use purlin_model::{Cipher, Crypter, Result};
+use purlin_model::{Cipher, Crypter, Diagnostic, Result};
 use purlin_project::{SANDBOX_SALT, SecretsSettings, StackFile};
 use purlin_state::{Keyring, SecretsProvider, State};
 use tokio::sync::OnceCell;
@@ -51,6 +51,24 @@ impl StackKey {
         }
     }
 
+    /// The salt of the state's passphrase, if the config file has another.
+    pub fn other_salt(&self) -> Option<&str> {
+        let in_file = self.settings.get()?.salt.as_deref()?;
+        self.recorded.as_ref()?.state["salt"].as_str().filter(|salt| *salt != in_file)
+    }
+
+    /// Adds the way out to a failure to unlock, if the state and the config may be under two passphrases.
+    pub fn explain(&self, error: Diagnostic) -> Diagnostic {
+        match self.other_salt() {
+            Some(_) => error.with_help(
+                "the state and the config file have different keys, as after an interrupted change of passphrase\n\
+                 to finish it, run `purlin stack change-secrets-provider passphrase` again: with the old passphrase \
+                 in the environment, and the same new one",
+            ),
+            None => error,
+        }
+    }
+
     async fn establish(&self) -> Result<SecretsSettings> {
         match (self.settings.get(), self.file.clone()) {
             (Some(settings), _) => Ok(settings.clone()),
@@ -68,7 +86,7 @@ impl Crypter for StackKey {
             let settings = self.settings.get_or_init(|| established);
             Ok(secrets::crypter(settings, passphrase_of(settings)))
         };
-        self.crypter.get_or_try_init(open).await?.unlock().await
+        self.crypter.get_or_try_init(open).await?.unlock().await.map_err(|error| self.explain(error))
     }
 }
 

@@ -14,7 +14,8 @@ use crate::ui;
 
 /// Encrypt a stack's config and state with a new key
 ///
-/// From one passphrase to another, the new one is asked for, or read from standard input if there is no terminal.
+/// From one passphrase to another, the new one is asked for, or read from standard input if there is no terminal. If it is
+/// interrupted, run it again in the same way.
 #[derive(clap::Args)]
 pub struct Args {
     /// passphrase, awskms://KEY or azurekeyvault://VAULT/keys/KEY
@@ -38,14 +39,25 @@ async fn change(provider: &str, stack: &Stack, file: &mut StackFile, locked: &mu
         return Err(Diagnostic::error("a sandbox stack's passphrase is always empty").into());
     }
     // The old key is proven before the new one is asked for.
-    let mut state = before.clone();
-    state.snapshot = before.unsealed(state_crypter(&before)?.as_ref()).await?;
     let old = stack.key(&before)?;
-    if file.settings().has_secrets() {
+    let opened = before.unsealed(state_crypter(&before)?.as_ref()).await;
+    let begun = old.other_salt().filter(|_| opened.is_err() && is_passphrase(provider));
+    if file.settings().has_secrets() || begun.is_some() {
         old.unlock().await?;
     }
-    let had_passphrase = old.provider().is_some_and(|provider| provider.kind == "passphrase");
-    let new = NewKey::make(provider, had_passphrase).await?;
+    let mut state = before.clone();
+    let new = match begun {
+        // An earlier attempt saved the state and not the config, so the new passphrase is the one that opens the state.
+        Some(salt) => {
+            let new = NewKey::with_passphrase(Some(salt)).await?;
+            state.snapshot = before.unsealed(&new).await.map_err(|error| old.explain(error))?;
+            new
+        }
+        None => {
+            state.snapshot = opened.map_err(|error| old.explain(error))?;
+            NewKey::make(provider, old.provider().is_some_and(|provider| provider.kind == "passphrase")).await?
+        }
+    };
     let settings = secrets::reencrypted(secrets::listed(file.settings()), old.as_ref(), &new).await?;
     state.seal(&new).await?;
     locked.save(state).await?;
@@ -67,16 +79,27 @@ struct NewKey {
 
 impl NewKey {
     async fn make(provider: &str, had_passphrase: bool) -> Result<Self, Failure> {
-        if had_passphrase && matches!(provider, "passphrase" | "default") {
-            // The environment holds the old passphrase, so the new one must come another way.
-            let keyring = purlin_project::Keyring::with_passphrase(new_passphrase()?);
-            let salt = keyring.new_salt().await?;
-            let crypter = keyring.crypter(&salt);
-            return Ok(Self { settings: SecretsSettings { salt: Some(salt), ..SecretsSettings::default() }, crypter });
+        if had_passphrase && is_passphrase(provider) {
+            return Ok(Self::with_passphrase(None).await?);
         }
         let settings = secrets::create(Some(provider), Passphrase::Users).await?;
         Ok(Self { crypter: secrets::crypter(&settings, Passphrase::Users), settings })
     }
+
+    /// The environment holds the old passphrase, so the new one must come another way.
+    async fn with_passphrase(salt: Option<&str>) -> Result<Self> {
+        let keyring = purlin_project::Keyring::with_passphrase(new_passphrase()?);
+        let salt = match salt {
+            Some(salt) => salt.to_owned(),
+            None => keyring.new_salt().await?,
+        };
+        let crypter = keyring.crypter(&salt);
+        Ok(Self { settings: SecretsSettings { salt: Some(salt), ..SecretsSettings::default() }, crypter })
+    }
+}
+
+fn is_passphrase(provider: &str) -> bool {
+    matches!(provider, "passphrase" | "default")
 }
 
 fn new_passphrase() -> Result<String> {

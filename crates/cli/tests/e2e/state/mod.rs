@@ -117,3 +117,24 @@ fn secrets_move_between_keys_and_stacks_and_are_never_stored_open() {
     lab.run_with_input("stack import", "{}").failed().says("not a stack's export");
     assert!(lab.files_containing("hunter2").is_empty());
 }
+
+#[test]
+fn a_change_of_passphrase_that_is_killed_between_its_two_writes_is_finished_by_running_it_again() {
+    let mut lab = with_outputs(Lab::new(), "");
+    let config = lab.read("Pulumi.dev.yaml");
+    let change = |lab: &Lab, new: &str| lab.run_with_input("stack change-secrets-provider passphrase", new);
+    change(&lab, "another\n").succeeded();
+    // The state is written first.
+    lab.write("Pulumi.dev.yaml", &config);
+
+    let way_out = "run `purlin stack change-secrets-provider passphrase` again";
+    lab.fails("up --yes").says_once(way_out);
+    lab.execute(lab.command("up --yes").env("PULUMI_CONFIG_PASSPHRASE", "another")).failed().says_once(way_out);
+    change(&lab, "a third\n").failed().says(way_out);
+    assert_eq!(lab.read("Pulumi.dev.yaml"), config);
+
+    change(&lab, "another\n").succeeded();
+    lab.set_env("PULUMI_CONFIG_PASSPHRASE", "another");
+    lab.ok("up --yes -f --expect-no-changes");
+    lab.ok("stack output password --show-secrets").says("hunter2");
+}
