@@ -198,3 +198,22 @@ fn a_plugin_that_dies_is_named_and_its_create_stays_on_record() {
         .says("plugin `files` exited with code 2 before it was ready")
         .says_once("no licence");
 }
+
+#[test]
+fn a_project_names_its_own_plugin_for_a_version() {
+    let lab = with_plugin("File('a', 'one')");
+    let project = lab.read("Pulumi.yaml");
+    let declare = |entry: &str| lab.write("Pulumi.yaml", format!("{project}plugins:\n  providers:\n    - {entry}\n"));
+    declare("{name: files, path: bim}");
+    lab.fails("preview").says_once("error:").says("there is no plugin at `bim`").says("Pulumi.yaml:8");
+    declare("{name: files, path: bin, version: 2.0.0}");
+    lab.fails("preview").says("plugin `files` 1.2.3 is not installed");
+
+    declare("{name: files, path: bin, version: v1.2.3}");
+    lab.write("elsewhere/pulumi-resource-files", "#!/bin/sh\nexit 2\n");
+    std::fs::set_permissions(lab.path("elsewhere/pulumi-resource-files"), PermissionsExt::from_mode(0o755)).unwrap();
+    let elsewhere = lab.path("elsewhere");
+    let lab = lab.on_path(elsewhere);
+    lab.ok("up --yes --skip-preview");
+    assert_eq!(disk(&lab), ["a=one"]);
+}
