@@ -147,6 +147,12 @@ fn awsx_names_the_aws_modules_that_it_needs() {
 }
 
 #[test]
+fn eks_needs_modules_of_aws_and_nothing_of_kubernetes() {
+    let requirements = generate(&builtin_schema("eks").unwrap().unwrap(), &set(&[]), &set(&[])).unwrap().requirements();
+    assert_eq!(requirements, [("aws".to_owned(), set(&["autoscaling", "ec2", "eks", "iam"]))].into());
+}
+
+#[test]
 fn mistakes_are_refused_and_nothing_of_the_users_is_overwritten() {
     let unknown = generate(&zoo(), &set(&["pen"]), &set(&[])).unwrap_err().to_string();
     assert_eq!(unknown, "the package `zoo` has no module `pen`\nhelp: did you mean `pens`?");
