@@ -11,6 +11,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, value};
 use crate::module::Module;
 use crate::names::{self, INDEX};
 use crate::package::{Bindings, NOTICE};
+use crate::sdk_source;
 
 const SDK: &str = "purlin-sdk";
 const FOLDER: &str = "sdks";
@@ -35,9 +36,9 @@ impl CargoProject {
             manifest: text.parse().map_err(|error: toml_edit::TomlError| unreadable(&error))?,
         };
         if project.dependency(SDK).is_none() {
-            return Err(Diagnostic::error(format!("{} does not depend on `{SDK}`", path.display())).with_help(
-                format!("add `{SDK}` to its `[dependencies]`, by the git URL or the path of purlin's source"),
-            ));
+            let line = format!("{SDK} = {{ path = \"{}\" }}", Self::location(SDK));
+            return Err(Diagnostic::error(format!("{} does not depend on `{SDK}`", path.display()))
+                .with_help(format!("add `{line}` to its `[dependencies]`, and purlin puts the SDK there")));
         }
         Ok(project)
     }
@@ -63,7 +64,37 @@ impl CargoProject {
 
     /// Writes the crate. A file that has not changed is left alone, so that Cargo does not rebuild it.
     pub fn write(&self, bindings: &Bindings) -> Result<()> {
-        let folder = self.folder.join(Self::location(&bindings.package));
+        let modules = bindings.modules.iter().map(|(name, module)| (format!("src/{name}.rs"), module.source.as_str()));
+        let sources = modules.chain([("src/lib.rs".to_owned(), bindings.root.as_str())]);
+        self.write_crate(&bindings.package, &self.crate_manifest(bindings), sources)?;
+        let source = self.folder.join(Self::location(&bindings.package)).join("src");
+        let stale = self.generated(&bindings.package).into_iter().filter(|name| !bindings.modules.contains_key(name));
+        stale.map(|name| source.join(format!("{name}.rs"))).try_for_each(fs::remove_file).map_err(unwritable)
+    }
+
+    /// Writes this purlin's SDK beside the bindings, if that is where the program looks for it.
+    pub fn write_sdk(&self) -> Result<()> {
+        if self.dependency(SDK).and_then(|sdk| sdk.get("path")?.as_str()) != Some(&Self::location(SDK)) {
+            return Ok(());
+        }
+        sdk_source::CRATES.iter().try_for_each(|carried| {
+            let manifest = carried.standalone_manifest();
+            let manifest = manifest.map_err(|error| Diagnostic::error("cannot write the SDK").caused_by(&error))?;
+            self.write_crate(
+                carried.name,
+                &manifest,
+                carried.files.iter().map(|(path, text)| (path.to_string(), *text)),
+            )
+        })
+    }
+
+    fn write_crate<'a>(
+        &self,
+        name: &str,
+        manifest: &DocumentMut,
+        sources: impl Iterator<Item = (String, &'a str)>,
+    ) -> Result<()> {
+        let folder = self.folder.join(Self::location(name));
         match fs::read_to_string(folder.join(MANIFEST)) {
             Ok(manifest) if manifest.contains(NOTICE) => {}
             Err(error) if error.kind() == ErrorKind::NotFound && !folder.join("src").exists() => {}
@@ -75,17 +106,12 @@ impl CargoProject {
                 .with_help("move it away, and run the command again"));
             }
         }
-        let rust = |source: &str| format!("// {NOTICE}\n\n{source}");
         let mut files = BTreeMap::from([
-            (MANIFEST.to_owned(), format!("# {NOTICE}\n\n{}", self.crate_manifest(bindings))),
+            (MANIFEST.to_owned(), format!("# {NOTICE}\n\n{manifest}")),
             ("rustfmt.toml".to_owned(), "disable_all_formatting = true\n".to_owned()),
-            ("src/lib.rs".to_owned(), rust(&bindings.root)),
         ]);
-        files.extend(bindings.modules.iter().map(|(name, module)| (format!("src/{name}.rs"), rust(&module.source))));
-        fs::create_dir_all(&folder).map_err(unwritable)?;
-        files.iter().try_for_each(|(name, content)| update(&folder.join(name), content))?;
-        let stale = self.generated(&bindings.package).into_iter().filter(|name| !bindings.modules.contains_key(name));
-        stale.map(|name| folder.join(format!("src/{name}.rs"))).try_for_each(fs::remove_file).map_err(unwritable)
+        files.extend(sources.map(|(path, source)| (path, format!("// {NOTICE}\n\n{source}"))));
+        files.iter().try_for_each(|(name, content)| update(&folder.join(name), content))
     }
 
     /// Makes the program depend on a package's bindings, with `modules` enabled besides those that are already.

@@ -12,6 +12,7 @@ mod names;
 mod package;
 mod plan;
 mod schema;
+mod sdk_source;
 
 pub use builtin::builtin_schema;
 pub use install::CargoProject;

@@ -78,7 +78,7 @@ pub struct Args {
     /// How that stack's secrets are encrypted
     #[arg(long, value_name = "PROVIDER", requires = "stack")]
     secrets_provider: Option<String>,
-    /// For Rust: the git URL or the folder of purlin's source, which holds the SDK
+    /// For Rust: take the SDK from this git URL or folder of purlin's source, and do not copy it in
     #[arg(long, value_name = "SOURCE")]
     sdk: Option<String>,
     /// Write the files only, even if --stack is given

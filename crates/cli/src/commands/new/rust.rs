@@ -10,17 +10,17 @@ use serde_json::json;
 const PACKAGE: &str = "azure-native";
 const MODULES: [&str; 2] = ["resources", "storage"];
 
-/// The program's `Cargo.toml`. `source` is a git URL or a folder of purlin's source; with none, it is the source that
-/// this binary was built from, since the SDK is in no registry.
+/// The program's `Cargo.toml`. `source` is a git URL or a folder of purlin's source; with none, the project gets a copy
+/// of the SDK, which is in no registry.
 pub(super) fn manifest(project: &str, source: Option<&str>) -> Result<String> {
     // A JSON string is a TOML string too.
     let sdk = match source {
+        None => format!("path = {}", json!(CargoProject::location("purlin-sdk"))),
         Some(url) if url.contains("://") => format!("git = {}", json!(url)),
-        _ => {
-            let built_from = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-            let folder = source.map_or(built_from, Into::into).join("crates/sdk").canonicalize().map_err(|_| {
-                Diagnostic::error("cannot find the source of the Rust SDK")
-                    .with_help("pass `--sdk` with the git URL or the folder of purlin's source")
+        Some(folder) => {
+            let folder = Path::new(folder).join("crates/sdk").canonicalize().map_err(|_| {
+                Diagnostic::error(format!("cannot find the source of the Rust SDK in `{folder}`"))
+                    .with_help("give the git URL or the folder of purlin's source, or leave out `--sdk`")
             })?;
             format!("path = {}", json!(folder.to_string_lossy()))
         }
@@ -37,6 +37,7 @@ pub(super) fn manifest(project: &str, source: Option<&str>) -> Result<String> {
 pub(super) fn add_bindings(folder: &Path) -> Result<()> {
     let schema = builtin_schema(PACKAGE).ok_or_else(|| Diagnostic::error(format!("`{PACKAGE}` is not built in")))??;
     let (mut cargo, modules) = (CargoProject::open(folder)?, BTreeSet::from(MODULES.map(String::from)));
+    cargo.write_sdk()?;
     cargo.write(&generate(&schema, &modules, &BTreeSet::new())?)?;
     cargo.depend_on(PACKAGE, &modules)
 }
