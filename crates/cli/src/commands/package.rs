@@ -16,6 +16,9 @@ use crate::providers::terraform;
 use crate::ui;
 use crate::ui::text::counted;
 
+/// With a version, as in `terraform-provider@0.14.0`, it names Pulumi's plugin instead.
+const TERRAFORM: &str = "terraform-provider";
+
 /// Generate typed Rust bindings for provider packages
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,9 +34,9 @@ enum Command {
 /// Generate a package's bindings in `sdks/`, and add them to Cargo.toml
 #[derive(clap::Args)]
 struct Add {
-    /// A built-in or bridged package, a plugin as NAME[@VERSION], or a schema's .json file
+    /// A built-in or bridged package, `terraform-provider`, a plugin as NAME[@VERSION], or a schema's .json file
     package: String,
-    /// What a general plugin takes, such as NAMESPACE/NAME for `terraform-provider`
+    /// NAMESPACE/NAME [VERSION] for `terraform-provider`, or what a general plugin takes
     parameters: Vec<String>,
     /// Generate and enable these modules, and not all of them
     #[arg(long, value_name = "MODULES", value_delimiter = ',')]
@@ -68,6 +71,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
             others.insert(package, other);
         }
     }
+    cargo.write_sdk()?;
     for each in others.values().chain([&bindings]) {
         cargo.write(each)?;
         let modules = counted(each.modules().count(), "module");
@@ -97,9 +101,20 @@ impl Sources<'_> {
         parameters: Vec<String>,
         only: &BTreeSet<String>,
     ) -> Result<Bindings> {
-        let in_use = |package| &cargo.enabled(package) | &cargo.generated(package);
-        let described = if only.is_empty() { BTreeSet::new() } else { only | &in_use(source) };
-        let schema = self.schema(source, parameters, &described).await?;
+        let in_use = |package: &str| &cargo.enabled(package) | &cargo.generated(package);
+        let described = |package: &str| if only.is_empty() { BTreeSet::new() } else { only | &in_use(package) };
+        let schema = match (source, &parameters[..]) {
+            (TERRAFORM, [address, version @ ..]) if version.len() <= 1 => {
+                let version = version.first().map(String::as_str);
+                Schema::parse(&self.bridge()?.upstream_schema(address, version, described).await?)?
+            }
+            (TERRAFORM, _) => {
+                return Err(Diagnostic::error(format!("`{TERRAFORM}` takes NAMESPACE/NAME, and optionally a version"))
+                    .with_help(format!("for example, `purlin package add {TERRAFORM} hashicorp/local 2.9.0`"))
+                    .into());
+            }
+            _ => self.schema(source, parameters, &described(source)).await?,
+        };
         Ok(generate(&schema, only, &in_use(schema.name()))?)
     }
 
@@ -137,7 +152,10 @@ impl Sources<'_> {
         if let Some(schema) = builtin_schema(name) {
             return Ok(Some(schema?));
         }
-        let bridge = Bridge::new(terraform::settings(self.home, self.project.root(), notes())?);
-        Ok(bridge.schema(name, modules).await?.as_deref().map(Schema::parse).transpose()?)
+        Ok(self.bridge()?.schema(name, modules).await?.as_deref().map(Schema::parse).transpose()?)
+    }
+
+    fn bridge(&self) -> Result<Bridge> {
+        Ok(Bridge::new(terraform::settings(self.home, self.project.root(), notes())?))
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use purlin_model::{Config, Diagnostic, Package, PackageSource, PackageSpec, ResourceKind, Result};
 use purlin_state::{StackMeta, State};
+use purlin_terraform::Upstream;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
@@ -73,6 +74,9 @@ impl Packages {
     }
 
     fn source_of(&self, spec: &PackageSpec) -> Source {
+        if Upstream::of(spec).is_some() {
+            return Source::Terraform;
+        }
         let package = spec.package_name();
         let wants_plugin = spec.parameterization.is_some() || self.choices.get(package) == Some(&Choice::Plugin);
         built_in(package).filter(|_| !wants_plugin).unwrap_or(Source::Plugin)
@@ -112,7 +116,7 @@ impl PackageSource for Packages {
         let package = spec.package_name();
         let source = self.source_of(spec);
         let choice = if source == Source::Plugin { Choice::Plugin } else { Choice::Builtin };
-        if choice == Choice::Plugin {
+        if choice == Choice::Plugin || Upstream::of(spec).transpose()?.is_some_and(|upstream| !upstream.is_inert()) {
             self.check_sandbox(package)?;
         }
         self.usage.note(|meta| _ = meta.providers.insert(package.to_owned(), choice.name().to_owned())).await?;

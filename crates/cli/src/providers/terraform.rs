@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use purlin_model::{Diagnostic, Events, Package, PackageSource, PackageSpec, Result};
 use purlin_sandbox::Part;
 use purlin_terraform::install::{Registry, Source};
-use purlin_terraform::{Bridge, Sandbox, Settings};
+use purlin_terraform::{Bridge, Sandbox, Settings, Upstream};
 
 use super::{SandboxAccess, Wiring};
 use crate::variables;
@@ -57,6 +57,9 @@ struct Bridged {
 #[async_trait]
 impl PackageSource for Bridged {
     async fn load(&self, spec: &PackageSpec) -> Result<Arc<dyn Package>> {
+        if let Some(upstream) = Upstream::of(spec) {
+            return self.bridge.upstream(upstream?).await;
+        }
         let running = match &self.sandbox {
             Some(sandbox) if spec.package_name() == "aws" => Some(sandbox.start(Part::Aws).await?),
             _ => None,

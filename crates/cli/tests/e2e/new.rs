@@ -49,7 +49,19 @@ fn the_rust_template_finds_the_sdk_and_has_its_bindings() {
         manifest.contains("name = \"shop-program\"") && manifest.contains("git = \"file:///src/purlin\""),
         "{manifest}"
     );
-    assert!(lab.path("sdks/azure-native/src/storage.rs").exists());
+    assert!(lab.path("sdks/azure-native/src/storage.rs").exists() && !lab.path("sdks/purlin-sdk").exists());
+}
+
+#[test]
+fn a_rust_project_has_its_own_copy_of_the_sdk_which_package_add_renews() {
+    let lab = Lab::new();
+    lab.ok("new rust");
+    let checkout = crate::harness::repository("");
+    assert!(lab.files_containing(checkout.to_str().unwrap()).is_empty());
+    let sdk = lab.read("sdks/purlin-sdk/src/lib.rs");
+    lab.write("sdks/purlin-sdk/src/lib.rs", "// An earlier release.");
+    lab.ok("package add azure-native --only storage");
+    assert_eq!(lab.read("sdks/purlin-sdk/src/lib.rs"), sdk);
 }
 
 /// These install their packages from the registries, as a user's first run does.

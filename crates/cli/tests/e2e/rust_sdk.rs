@@ -58,3 +58,28 @@ fn package_add_refuses_mistakes_and_changes_nothing() {
     lab.write("Pulumi.yaml", "name: mistakes\nruntime: python\n");
     lab.fails("package add random").says("for Rust alone");
 }
+
+#[test]
+fn package_add_takes_any_terraform_provider_at_its_newest_release() {
+    let lab = project("upstream");
+    lab.fails("package add terraform-provider").says("takes NAMESPACE/NAME");
+    lab.fails("package add terraform-provider local").says("is not a provider's NAMESPACE/NAME");
+    lab.fails("package add terraform-provider hashicorp/lokal").says("has no release of `hashicorp/lokal`");
+    lab.fails("package add terraform-provider hashicorp/local newest").says("is not a provider's version");
+    lab.fails("package add terraform-provider hashicorp/local 1.0.0").says("hashicorp/local/1.0.0");
+    assert!(!lab.path("sdks").exists());
+    lab.ok("package add terraform-provider hashicorp/local --only file").says("of local in sdks/local");
+    assert!(lab.read("sdks/local/src/lib.rs").contains(r#"["local", "2.9.0", "#));
+    assert!(lab.read("sdks/local/src/file.rs").contains("the required argument `filename` is missing"));
+}
+
+#[test]
+fn package_add_knows_kubernetes_with_no_plugin() {
+    let lab = project("cluster");
+    lab.ok("package add kubernetes --only apps/v1").says("of kubernetes in sdks/kubernetes");
+    assert!(lab.read("Cargo.toml").contains(r#"features = ["apps_v1"]"#));
+    assert!(lab.read("sdks/kubernetes/src/apps_v1.rs").contains(r#"("apiVersion", "apps/v1")"#));
+    assert!(
+        lab.path("sdks/kubernetes/src/core_v1.rs").exists() && !lab.path("sdks/kubernetes/src/batch_v1.rs").exists()
+    );
+}

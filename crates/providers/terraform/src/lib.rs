@@ -9,4 +9,4 @@ pub mod host;
 pub mod install;
 
 pub use aws::Sandbox;
-pub use bridge::{Bridge, Settings};
+pub use bridge::{Bridge, Settings, Upstream};

@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use super::Bridge;
 use super::mapping::{Mapping, Member, with_fields};
 use super::package::BridgedPackage;
-use super::table::{Holds, Table};
+use super::table::{Holds, Names, Table};
 use crate::aws::naming;
 use crate::host::{Field, Kind, Type};
 
@@ -19,20 +19,28 @@ impl Bridge {
     /// alone. If `modules` is empty, all are described.
     pub async fn schema(&self, package: &str, modules: &BTreeSet<String>) -> Result<Option<String>> {
         let Some(table) = Table::of(package) else { return Ok(None) };
-        let catalogue = BridgedPackage::new(table, self.settings.clone(), None).catalogue().await?;
+        Ok(Some(BridgedPackage::new(table, self.settings.clone(), None).describe(modules).await?.to_string()))
+    }
+}
+
+impl BridgedPackage {
+    pub(super) async fn describe(&self, modules: &BTreeSet<String>) -> Result<Json> {
+        let (table, package) = (self.table, self.table.release.name);
+        let catalogue = self.catalogue().await?;
         let mut schema = json!({ "name": package, "version": table.sdk_version, "resources": {}, "functions": {} });
         let mut types = Map::new();
         for (token, row) in table.tokens().filter_map(|token| Some((token, table.row(token)?))) {
             let mut parts = token.split([':', '/']);
             let (module, name) = (parts.nth(1).unwrap_or_default(), parts.next_back().unwrap_or_default());
-            if module == "providers" {
+            if token.starts_with("pulumi:providers:") {
                 let mapping = Mapping::new(&table, row.fields, catalogue.config.clone());
-                schema["provider"] = Describer::new(package, "index", &mut types).resource("Provider", &mapping);
+                schema["provider"] = Describer::new(table, "index", &mut types).resource("Provider", &mapping);
                 continue;
             }
-            let kind = if name.starts_with("get") || name == "Search" { Kind::DataSource } else { Kind::Resource };
+            let kind = if row.function { Kind::DataSource } else { Kind::Resource };
             let section = &mut schema[if kind == Kind::Resource { "resources" } else { "functions" }];
-            if !(modules.is_empty() || module == "index" || modules.contains(module)) {
+            // In Rust, a module named like a keyword has an underscore.
+            if !(modules.is_empty() || module == "index" || modules.iter().any(|it| it.trim_matches('_') == module)) {
                 section[token] = json!({});
                 continue;
             }
@@ -40,14 +48,14 @@ impl Bridge {
             let found =
                 found.map_err(|error| Diagnostic::error(format!("cannot describe `{token}`")).caused_by(&error))?;
             let (mapping, mut describer) =
-                (Mapping::new(&table, row.fields, found), Describer::new(package, module, &mut types));
+                (Mapping::new(&table, row.fields, found), Describer::new(table, module, &mut types));
             section[token] = match kind {
                 Kind::Resource => describer.resource(name, &mapping),
                 Kind::DataSource => describer.function(name, &mapping, None),
             };
         }
         schema["types"] = types.into();
-        Ok(Some(schema.to_string()))
+        Ok(schema)
     }
 }
 
@@ -55,18 +63,20 @@ impl Bridge {
 struct Describer<'a> {
     /// `package:module:`.
     prefix: String,
+    names: Names,
     types: &'a mut Map<String, Json>,
     /// The objects seen so far, by their key. Terraform has no recursion, so it repeats whole trees instead.
     seen: Vec<(String, Type, Json)>,
 }
 
 impl<'a> Describer<'a> {
-    fn new(package: &str, module: &str, types: &'a mut Map<String, Json>) -> Self {
-        Self { prefix: format!("{package}:{module}:"), types, seen: Vec::new() }
+    fn new(table: Table, module: &str, types: &'a mut Map<String, Json>) -> Self {
+        Self { prefix: format!("{}:{module}:", table.release.name), names: table.names, types, seen: Vec::new() }
     }
 
     fn resource(&mut self, name: &str, mapping: &Mapping) -> Json {
-        let generated = naming::rule(&mapping.schema, &Properties::new()).map(|rule| rule.field);
+        let rule = naming::rule(&mapping.schema, &Properties::new());
+        let generated = rule.filter(|_| self.names == Names::Published).map(|rule| rule.field);
         let mut described = self.function(name, mapping, generated);
         json!({
             "description": described["description"].take(),

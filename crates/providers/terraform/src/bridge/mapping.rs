@@ -112,7 +112,7 @@ fn members(table: &Table, shape: Option<&str>, ty: &Type) -> Vec<Member> {
     fields.iter().filter_map(member).collect()
 }
 
-fn camel_case(key: &str) -> String {
+pub(super) fn camel_case(key: &str) -> String {
     let mut words = key.split('_');
     let mut name = words.next().unwrap_or_default().to_owned();
     for mut letters in words.map(str::chars) {

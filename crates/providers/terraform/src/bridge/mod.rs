@@ -13,6 +13,7 @@ mod resource;
 mod saved;
 mod secrets;
 mod table;
+mod upstream;
 mod writing;
 
 use std::collections::HashMap;
@@ -25,6 +26,7 @@ use purlin_model::{Diagnostic, Package, PackageSpec, Result};
 
 use self::package::BridgedPackage;
 use self::table::Table;
+pub use self::upstream::Upstream;
 use crate::Sandbox;
 use crate::install::Source;
 
@@ -42,15 +44,16 @@ pub struct Settings {
     pub create_tags: bool,
 }
 
-/// The `aws`, `random` and `tls` packages. It keeps their processes from one run to the next.
+/// The `aws`, `random` and `tls` packages, and any [`Upstream`]. It keeps their processes from one run to the next.
 pub struct Bridge {
     settings: Settings,
     packages: Mutex<HashMap<String, Arc<BridgedPackage>>>,
+    upstreams: tokio::sync::Mutex<HashMap<Upstream, Arc<BridgedPackage>>>,
 }
 
 impl Bridge {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, packages: Mutex::default() }
+        Self { settings, packages: Mutex::default(), upstreams: Default::default() }
     }
 
     /// The package that an SDK asks for. With a `sandbox`, `aws` reaches that and nothing else.

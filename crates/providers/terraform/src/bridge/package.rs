@@ -12,7 +12,7 @@ use super::Settings;
 use super::mapping::Mapping;
 use super::provider::BridgedProvider;
 use super::secrets::lost;
-use super::table::Table;
+use super::table::{Names, Table};
 use crate::Sandbox;
 use crate::aws::{self, Aws};
 use crate::host::{self, Catalogue, Host, Launch, Type};
@@ -21,7 +21,7 @@ use crate::host::{self, Catalogue, Host, Launch, Type};
 const ENGINE_KEYS: [&str; 2] = ["version", "pluginDownloadURL"];
 
 pub(super) struct BridgedPackage {
-    table: Table,
+    pub(super) table: Table,
     settings: Settings,
     sandbox: Option<Sandbox>,
     installed: OnceCell<Installed>,
@@ -50,7 +50,7 @@ impl BridgedPackage {
     }
 
     fn is_aws(&self) -> bool {
-        self.table.release.name == "aws"
+        self.table.names == Names::Published && self.table.release.name == "aws"
     }
 
     pub(super) async fn catalogue(&self) -> Result<Arc<Catalogue>> {

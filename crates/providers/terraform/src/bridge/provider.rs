@@ -13,7 +13,7 @@ use purlin_model::{
 use super::mapping::Mapping;
 use super::resource::Resource;
 use super::saved::Saved;
-use super::table::Table;
+use super::table::{Names, Table};
 use super::way_out;
 use crate::aws::{self, Aws};
 use crate::host::{self, Host, Kind};
@@ -21,7 +21,7 @@ use crate::host::{self, Host, Kind};
 pub(super) struct BridgedProvider {
     pub(super) table: Table,
     pub(super) host: Host,
-    /// `None` for `random` and `tls`, whose objects exist only in state.
+    /// `None` for any other provider.
     pub(super) aws: Option<Aws>,
     mappings: Mutex<HashMap<(Kind, String), Arc<Mapping>>>,
 }
@@ -49,9 +49,13 @@ impl BridgedProvider {
         let module = long.split_once('/').map_or("", |(module, _)| module);
         let siblings = self.table.tokens().filter(|other| other.starts_with(module) && *other != long);
         let close = |meant: &&str| nearest(type_name(token), [type_name(meant)]).is_some();
+        let way_out = match self.table.names {
+            Names::Published => way_out(release.name),
+            Names::Derived => "generate the bindings again with `purlin package add`".to_owned(),
+        };
         let help = match nearest(&long, siblings).filter(close) {
-            Some(meant) => format!("did you mean `{meant}`? If not, {}", way_out(release.name)),
-            None => way_out(release.name),
+            Some(meant) => format!("did you mean `{meant}`? If not, {way_out}"),
+            None => way_out,
         };
         Diagnostic::error(format!("{release} has no {what} for `{token}`")).with_help(help)
     }

@@ -5,7 +5,7 @@ use purlin_model::{Created, Object, Properties, ReadPurpose, Reservation, Result
 use super::changes::{alike, is_blank};
 use super::resource::Resource;
 use super::saved::Saved;
-use super::table::Holds;
+use super::table::{Holds, Names};
 use crate::aws::naming;
 use crate::aws::settle::{Claim, Subject};
 use crate::host::{self, Kind, State, Step};
@@ -125,6 +125,10 @@ impl Resource<'_> {
     }
 
     pub(super) async fn reserve(&self, inputs: &Properties) -> Result<Reservation> {
+        if self.provider.table.names == Names::Derived {
+            return Ok(Reservation::Untraceable);
+        }
+        // The objects of `random` and `tls` exist only in state.
         let Some(aws) = &self.provider.aws else { return Ok(Reservation::Repeatable) };
         let config = self.mapping.config(inputs)?;
         let random_name =

@@ -10,6 +10,7 @@ use purlin_model::{
 use super::mapping::Mapping;
 use super::provider::BridgedProvider;
 use super::saved::Saved;
+use super::table::Names;
 use crate::aws::{self, naming};
 use crate::host::{self, Host, Kind, Plan, Problem, Schema, State};
 
@@ -65,10 +66,12 @@ impl Resource<'_> {
         Ok(Diff { changes, order: self.replace_order(&prior.value, &config, request.inputs) })
     }
 
-    /// The old object goes first if the new one would collide with it.
+    /// The old object goes first if the new one would collide with it. Where that cannot be told, it goes first as it
+    /// does in Terraform, for which providers are written.
     fn replace_order(&self, prior: &host::Value, config: &host::Value, inputs: &Properties) -> ReplaceOrder {
         let collides = match self.name_rule(inputs) {
             Some((_, input)) if inputs.contains_key(input) => !naming::is_generated(inputs, input),
+            _ if self.provider.table.names == Names::Derived => true,
             _ => self.provider.aws.is_some() && aws::identity::names_same_object(&self.schema().name, prior, config),
         };
         if collides || aws::deletes_first(&self.schema().name) {

@@ -18,7 +18,17 @@ pub(super) struct Table {
     pub(super) release: Release,
     /// The SDK that it was generated from.
     pub(super) sdk_version: &'static str,
+    pub(super) names: Names,
     text: &'static str,
+}
+
+/// Whose names a table holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Names {
+    /// Those of Pulumi's SDK, for a provider whose ways the bridge knows.
+    Published,
+    /// Ones made from Terraform's, for any provider.
+    Derived,
 }
 
 #[derive(Deserialize)]
@@ -78,7 +88,12 @@ impl Table {
             _ => return None,
         };
         let about = parse::<About>(text, "!about").filter(|about| about.format == FORMAT)?;
-        Some(Self { release: Release { name, version: about.provider }, sdk_version: about.sdk, text })
+        let release = Release::hashicorp(name, about.provider);
+        Some(Self { release, sdk_version: about.sdk, names: Names::Published, text })
+    }
+
+    pub(super) fn derived(release: Release, text: &'static str) -> Self {
+        Self { release, sdk_version: release.version, names: Names::Derived, text }
     }
 
     pub(super) fn row(&self, token: &str) -> Option<Row> {

@@ -68,6 +68,12 @@ impl Catalogue {
         file.persist(cache_file(cache, binary)?).ok().map(drop)
     }
 
+    /// The names of all types of one kind.
+    pub fn names(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        let all = if kind == Kind::Resource { &self.reply.resources } else { &self.reply.data_sources };
+        all.keys().map(String::as_str)
+    }
+
     /// The schema of one type.
     pub fn schema(&self, kind: Kind, name: &str) -> Result<Arc<Schema>, Error> {
         let key = (kind, name.to_owned());

@@ -18,7 +18,7 @@ pub(super) type Checksums = BTreeMap<String, String>;
 #[derive(Default, Serialize, Deserialize)]
 struct Lock {
     format: u32,
-    /// By `name@version`.
+    /// By `name@version`, with a namespace in front unless it is HashiCorp's.
     providers: BTreeMap<String, Checksums>,
 }
 
@@ -38,7 +38,7 @@ pub(super) fn pin(file: &Path, release: Release, checksums: Checksums) -> Result
 }
 
 fn key(release: Release) -> String {
-    format!("{}@{}", release.name, release.version)
+    format!("{}@{}", release.short_address(), release.version)
 }
 
 fn read(file: &Path) -> Result<Lock> {

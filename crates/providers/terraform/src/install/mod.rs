@@ -2,6 +2,7 @@
 
 mod lock;
 mod registry;
+mod versions;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,27 @@ use purlin_model::Diagnostic;
 
 pub use registry::Registry;
 
-/// One release of one of HashiCorp's providers.
+pub(crate) const HASHICORP: &str = "hashicorp";
+/// The registries that a mirror has a folder for.
+const MIRRORED: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
+
+/// One release of a provider.
 #[derive(Clone, Copy, Debug)]
 pub struct Release {
+    pub namespace: &'static str,
     pub name: &'static str,
     pub version: &'static str,
+}
+
+impl Release {
+    pub const fn hashicorp(name: &'static str, version: &'static str) -> Self {
+        Self { namespace: HASHICORP, name, version }
+    }
+
+    /// `NAMESPACE/NAME`. As in Terraform, HashiCorp's namespace goes without saying.
+    fn short_address(self) -> String {
+        if self.namespace == HASHICORP { self.name.to_owned() } else { format!("{}/{}", self.namespace, self.name) }
+    }
 }
 
 impl fmt::Display for Release {
@@ -42,10 +59,9 @@ impl Source {
 }
 
 fn in_mirror(mirror: &Path, release: Release) -> Result<PathBuf, Diagnostic> {
-    let Release { name, version } = release;
+    let Release { namespace, name, version } = release;
     let (os, arch) = platform();
-    let folders = ["registry.opentofu.org", "registry.terraform.io"]
-        .map(|host| mirror.join(format!("{host}/hashicorp/{name}/{version}/{os}_{arch}")));
+    let folders = MIRRORED.map(|host| mirror.join(format!("{host}/{namespace}/{name}/{version}/{os}_{arch}")));
     folders.iter().find_map(|folder| binary_in(folder, release)).ok_or_else(|| {
         Diagnostic::error(format!("the provider mirror has no {release}")).with_help(format!(
             "unpack it into {}, or unset PURLIN_PROVIDER_MIRROR to download it",

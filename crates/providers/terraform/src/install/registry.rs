@@ -40,7 +40,7 @@ impl Registry {
 
     pub(super) async fn binary(&self, release: Release) -> Result<PathBuf> {
         let pinned = lock::pinned(&self.lock_file, release)?;
-        let folder = self.store.join(release.name).join(release.version).join(platform_name());
+        let folder = self.store.join(release.short_address()).join(release.version).join(platform_name());
         if !folder.exists() {
             self.download(release, pinned.as_ref(), &folder).await?;
         }
@@ -74,7 +74,7 @@ impl Registry {
                 .caused_by(error)
                 .with_help("to work offline, set PURLIN_PROVIDER_MIRROR to a folder that holds it")
         };
-        let client = Client::builder().connect_timeout(STALL).read_timeout(STALL).build().map_err(|e| failed(&e))?;
+        let client = client().map_err(|error| failed(&error))?;
         let (archive_url, expected, published) = self.describe(&client, release).await.map_err(|e| failed(&e))?;
         if let Some(pinned) = pinned {
             self.hold_to_lock(release, pinned, &published)?;
@@ -92,9 +92,9 @@ impl Registry {
 
     /// The archive's address and checksum, and the release's checksums for all platforms.
     async fn describe(&self, client: &Client, release: Release) -> io::Result<(Url, String, Checksums)> {
-        let (Release { name, version }, (os, arch)) = (release, platform());
+        let (Release { namespace, name, version }, (os, arch)) = (release, platform());
         let origin = self.url.trim_end_matches('/');
-        let url = format!("{origin}/v1/providers/hashicorp/{name}/{version}/download/{os}/{arch}");
+        let url = format!("{origin}/v1/providers/{namespace}/{name}/{version}/download/{os}/{arch}");
         let url = Url::parse(&url).map_err(io::Error::other)?;
         let download: Download = get(client, url.clone()).await?.json().await.map_err(io::Error::other)?;
         let sums = get(client, url.join(&download.shasums_url).map_err(io::Error::other)?).await?;
@@ -121,7 +121,11 @@ impl Registry {
     }
 }
 
-async fn get(client: &Client, url: Url) -> io::Result<Response> {
+pub(super) fn client() -> io::Result<Client> {
+    Client::builder().connect_timeout(STALL).read_timeout(STALL).build().map_err(io::Error::other)
+}
+
+pub(super) async fn get(client: &Client, url: Url) -> io::Result<Response> {
     client.get(url).send().await.and_then(Response::error_for_status).map_err(io::Error::other)
 }
 

@@ -43,7 +43,7 @@ impl Rig {
     async fn with_patience(package: &'static str, patience: u64) -> Self {
         let home = tempfile::tempdir().unwrap();
         let version = if package == "tls" { "4.3.0" } else { "3.9.0" };
-        let real = Source::Mirror(crate::mirror()).binary(Release { name: package, version }).await.unwrap();
+        let real = Source::Mirror(crate::mirror()).binary(Release::hashicorp(package, version)).await.unwrap();
         let script = home.path().join(real.strip_prefix(crate::mirror()).unwrap());
         fs::create_dir_all(script.parent().unwrap()).unwrap();
         // Written by another process: a descriptor that a concurrent fork inherited would make the script "busy".

@@ -13,7 +13,7 @@ use serde_json::json;
 async fn launch(name: &'static str, version: &'static str, home: &Path) -> Launch {
     Launch {
         name: name.into(),
-        binary: Source::Mirror(crate::mirror()).binary(Release { name, version }).await.unwrap(),
+        binary: Source::Mirror(crate::mirror()).binary(Release::hashicorp(name, version)).await.unwrap(),
         env: [("HOME".into(), Some(home.display().to_string())), ("KUBECONFIG".into(), None)].into(),
         patience: Duration::from_secs(120),
         log: None,

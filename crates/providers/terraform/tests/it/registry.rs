@@ -16,7 +16,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
-const RELEASE: Release = Release { name: "random", version: "3.9.0" };
+const RELEASE: Release = Release::hashicorp("random", "3.9.0");
 const PLATFORMS: [&str; 4] = ["darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64"];
 
 fn archive(word: &str) -> Vec<u8> {
@@ -45,8 +45,11 @@ async fn registry(published: &str, served: &str) -> (String, Arc<AtomicUsize>) {
         counter.fetch_add(1, Ordering::SeqCst);
         served
     };
+    let versions = json!({"versions": [{"version": "3.10.0"}, {"version": "4.0.0-rc1"}, {"version": "3.9.0"}]});
     let routes = Router::new()
-        .route("/v1/providers/hashicorp/random/3.9.0/download/{os}/{arch}", get(describe))
+        .route("/v1/providers/hashicorp/random/3.9.0/download/{os}/{arch}", get(describe.clone()))
+        .route("/v1/providers/acme/random/3.9.0/download/{os}/{arch}", get(describe))
+        .route("/v1/providers/acme/random/versions", get(|| async { Json(versions) }))
         .route("/sums", get(|| async move { sums }))
         .route("/files/{platform}", get(download));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -55,9 +58,13 @@ async fn registry(published: &str, served: &str) -> (String, Arc<AtomicUsize>) {
     (url, downloads)
 }
 
-async fn install(url: &str, home: &TempDir, project: &TempDir) -> Result<PathBuf> {
+fn source(url: &str, home: &TempDir, project: &TempDir) -> Source {
     let (store, lock_file) = (home.path().join("providers"), project.path().join("Purlin.lock"));
-    Source::Registry(Registry { url: url.into(), store, lock_file, events: Events::discard() }).binary(RELEASE).await
+    Source::Registry(Registry { url: url.into(), store, lock_file, events: Events::discard() })
+}
+
+async fn install(url: &str, home: &TempDir, project: &TempDir) -> Result<PathBuf> {
+    source(url, home, project).binary(RELEASE).await
 }
 
 fn folder() -> TempDir {
@@ -119,4 +126,19 @@ async fn a_damaged_or_newer_lock_is_refused() {
 async fn a_mirror_that_lacks_the_release_says_where_it_goes() {
     let error = Source::Mirror(folder().path().into()).binary(RELEASE).await.unwrap_err();
     assert!(error.help.as_ref().unwrap().contains("hashicorp/random/3.9.0/"), "{error}");
+}
+
+#[tokio::test]
+async fn a_namesake_in_another_namespace_is_another_provider() {
+    let (url, downloads) = registry("genuine", "genuine").await;
+    let (home, project) = (folder(), folder());
+    let source = source(&url, &home, &project);
+    assert_eq!(source.latest("acme", "random").await.unwrap().to_string(), "3.10.0");
+    assert!(source.latest("acme", "absent").await.unwrap_err().to_string().contains("404"));
+
+    let namesake = source.binary(Release { namespace: "acme", ..RELEASE }).await.unwrap();
+    assert_ne!(source.binary(RELEASE).await.unwrap(), namesake);
+    assert_eq!(downloads.load(Ordering::SeqCst), 2);
+    let lock = fs::read_to_string(project.path().join("Purlin.lock")).unwrap();
+    assert!(lock.contains("\"acme/random@3.9.0\"") && lock.contains("\"random@3.9.0\""), "{lock}");
 }
