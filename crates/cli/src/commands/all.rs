@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::run::args::ConfirmArgs;
 use crate::run::{Goal, Stages, interrupt};
-use crate::ui;
+use crate::{ui, variables};
 
 const VARIANT_VARIABLE: &str = "PURLIN_VARIANT";
 
@@ -82,7 +82,7 @@ pub async fn run(args: Args, context: &Context) -> Result {
 
 /// The settings of the platform that lists `project`, if one does, for commands that work on that project alone.
 pub fn shared_settings(project: &Project) -> Result<Settings, Diagnostic> {
-    purlin_workspace::shared_settings(project, std::env::var(VARIANT_VARIABLE).ok().as_deref())
+    purlin_workspace::shared_settings(project, variables::text(VARIANT_VARIABLE).as_deref())
 }
 
 impl ChangeArgs {

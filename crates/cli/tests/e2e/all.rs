@@ -1,5 +1,6 @@
 //! `purlin all`, on `examples/azure-platform`: `website` refers to `database` and `network`, and `database` to `network`.
 
+mod default_cluster;
 mod eks;
 
 use serde_json::{Value as Json, json};
@@ -150,6 +151,17 @@ fn a_key_goes_to_the_projects_that_it_is_for() {
     assert_eq!(listed["website"], json!({"azure-native:location": {"value": "northeurope", "secret": false}}));
     lab.ok("all config rm --sandbox azure-native:location");
     assert_eq!(lab.ok("all config --sandbox --json").json()["network"]["azure-native:location"]["value"], "westus2");
+}
+
+#[test]
+fn a_variant_is_chosen_by_flag_or_variable_and_an_empty_one_is_none() {
+    let mut lab = Lab::example("azure-platform").env("PURLIN_VARIANT", "");
+    lab.ok("all graph");
+    lab.write("Purlin.yaml", "projects: [network]\nvariants: {bare: {}, data: {projects: [database]}}\n");
+    lab.fails("all graph").says("no variant of the platform was chosen");
+    lab.set_env("PURLIN_VARIANT", "data");
+    assert_eq!(lab.ok("all graph").stdout, "database\nnetwork\n");
+    assert_eq!(lab.ok("all graph --variant bare").stdout, "network\n");
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub(super) struct Site {
 
 impl Site {
     pub(super) async fn open(args: &SiteArgs, context: &Context, absent: Absent) -> Result<Self> {
-        let platform = Platform::find(&context.cwd, args.variant.as_deref())?;
+        let platform = Platform::find(&context.cwd, args.variant.as_deref().filter(|name| !name.is_empty()))?;
         let projects = || platform.members.iter().map(|member| &member.project);
         projects().flat_map(|project| &project.warnings).for_each(ui::diagnostic);
         let workspaces: Vec<_> = projects().map(|project| Workspace::of(context, Some(project.clone()))).collect();
