@@ -54,6 +54,8 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// The state after the run: what the journal holds if it took every commit, or for a preview, what is planned.
     pub snapshot: Snapshot,
+    /// Whether a step was seen to need the stack's key. After a preview, that is the cue to start deriving it.
+    pub needs_key: bool,
 }
 
 /// Whether a run did all that it was asked.
@@ -81,7 +83,7 @@ impl Deployment {
             (true, false) => Verdict::Failed,
             (true, true) => Verdict::Cancelled,
         };
-        Outcome { verdict, snapshot: run.book().ledger().snapshot() }
+        Outcome { verdict, snapshot: run.book().ledger().snapshot(), needs_key: run.needs_key() }
     }
 }
 

@@ -65,7 +65,7 @@ impl Reconciliation<'_> {
         let Self { run, backing, goal, .. } = *self;
         let Some(old) = old else {
             let new = self.checked_as_new(goal.state.clone()).await?;
-            return self.create(self.step(Op::Create, None, new)?).await;
+            return self.create(self.step(Op::Create, None, new)?, None, Ending::Created).await;
         };
 
         let mut declared = goal.state.clone();
@@ -175,22 +175,20 @@ impl Reconciliation<'_> {
 
     async fn replace(&self, old: Entry, step: Step, replacement: Replacement) -> Result<Attempt> {
         let step = Step { replacement: Some(replacement.clone()), ..step };
+        let goes_first = replacement.order == ReplaceOrder::DeleteFirst && old.state.status == Status::Live;
+        self.create(step, goes_first.then_some((old, replacement)), Ending::Replaced).await
+    }
+
+    /// `in_the_way` is an object to delete first, and why.
+    async fn create(&self, step: Step, in_the_way: Option<(Entry, Replacement)>, ending: Ending) -> Result<Attempt> {
         steps::approve(self.run, &step).await?;
-        if replacement.order == ReplaceOrder::DeleteFirst && old.state.status == Status::Live {
-            if let Some(new) = &step.new {
-                steps::foresee_conflict(self.run, self.backing, new, Some(old.slot)).await?;
-            }
-            dependents::make_way(self.run, old, replacement).await?;
+        let freed = in_the_way.as_ref().map(|(old, _)| old.slot);
+        if let Some(new) = step.new.as_ref().filter(|_| self.run.is_preview() || freed.is_some()) {
+            steps::foresee_conflict(self.run, self.backing, new, freed).await?;
         }
-        self.create_approved(step, Ending::Replaced).await
-    }
-
-    async fn create(&self, step: Step) -> Result<Attempt> {
-        steps::approve(self.run, &step).await?;
-        self.create_approved(step, Ending::Created).await
-    }
-
-    async fn create_approved(&self, step: Step, ending: Ending) -> Result<Attempt> {
+        if let Some((old, replacement)) = in_the_way {
+            Box::pin(dependents::make_way(self.run, old, replacement)).await?;
+        }
         Ok(match steps::create(self.run, self.backing, step).await? {
             Creation::Done => Attempt::Ended(ending),
             Creation::Revived(entry) => Attempt::Revived(entry),

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use purlin_model::{
-    Diagnostic, Durable, Events, Mode, OperationId, ResourceState, Result, RunInfo, Severity, StepContext, Urn,
+    Change, Diagnostic, Durable, Events, Mode, OperationId, ResourceState, Result, RunInfo, Severity, StepContext, Urn,
 };
 use purlin_preflight::Preflight;
 use tokio::sync::{RwLock, Semaphore, SemaphorePermit};
@@ -45,6 +45,7 @@ pub(crate) struct Run {
     storage: Option<Storage>,
     permits: Semaphore,
     failed: AtomicBool,
+    needs_key: AtomicBool,
     errors_shown: Mutex<HashSet<(Option<Urn>, String)>>,
 }
 
@@ -66,6 +67,7 @@ impl Run {
             storage: storage.filter(|_| info.mode == Mode::Apply),
             permits: Semaphore::new(info.parallel.clamp(1, Semaphore::MAX_PERMITS)),
             failed: AtomicBool::new(false),
+            needs_key: AtomicBool::new(false),
             errors_shown: Mutex::default(),
             info,
             options,
@@ -90,12 +92,21 @@ impl Run {
     /// Edits the state without waiting for the journal, for a change that no cloud call hangs on. The journal keeps
     /// order, so the change is durable before any later one is.
     pub(crate) fn record<T>(&self, edit: impl FnOnce(&mut Book) -> T) -> T {
-        self.submit(self.book.lock(), edit).0
+        let mut book = self.book.lock();
+        let result = edit(&mut book);
+        let changes = book.take_changes();
+        if !changes.is_empty() {
+            drop(self.submit(changes));
+        }
+        result
     }
 
     /// Edits the state and waits until the edit is durable. If it cannot be made so, the run stops.
     pub(crate) async fn commit<T>(&self, edit: impl FnOnce(&mut Book) -> T) -> Result<T> {
-        let (result, durable) = self.submit(self.book.lock(), edit);
+        let (result, durable) = {
+            let mut book = self.book.lock();
+            (edit(&mut book), self.submit(book.take_changes()))
+        };
         if let Some(durable) = durable {
             durable.await.map_err(|error| self.abort(error))?;
         }
@@ -104,18 +115,28 @@ impl Run {
 
     /// Makes an intent durable. If that fails the step never starts, so the intent is taken back.
     pub(crate) async fn intend(&self, begin: impl FnOnce(&mut Book) -> OperationId) -> Result<OperationId> {
-        let intent = self.record(begin);
-        self.commit(|_| intent).await.inspect_err(|_| self.record(|book| book.end(intent)))
+        let mut intent = None;
+        let saved = self.commit(|book| *intent.insert(begin(book))).await;
+        saved.inspect_err(|_| self.record(|book| intent.into_iter().for_each(|intent| book.end(intent))))
     }
 
-    fn submit<T>(&self, mut book: MutexGuard<'_, Book>, edit: impl FnOnce(&mut Book) -> T) -> (T, Option<Durable>) {
-        let result = edit(&mut book);
-        let changes = book.take_changes();
-        (result, self.storage.as_ref().map(|storage| storage.journal.commit(changes)))
+    /// The book must still be locked, so that the journal has the edits in the order in which they were made.
+    fn submit(&self, changes: Vec<Change>) -> Option<Durable> {
+        self.storage.as_ref().map(|storage| storage.journal.commit(changes))
+    }
+
+    /// Notes that a step has to prove the key, now or when it is carried out.
+    pub(crate) fn expect_key(&self) {
+        self.needs_key.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn needs_key(&self) -> bool {
+        self.needs_key.load(Ordering::Relaxed)
     }
 
     /// Makes sure that a secret could be journalled.
     pub(crate) async fn prove_key(&self) -> Result<()> {
+        self.expect_key();
         match &self.storage {
             Some(storage) => storage.crypter.unlock().await.map(drop).map_err(|error| self.abort(error)),
             None => Ok(()),

@@ -203,9 +203,6 @@ impl Request {
         if self.stages == Stages::Preview {
             return Ok(());
         }
-        if preview.changes_resources() {
-            session.key.prepare();
-        }
         if self.stages == Stages::PreviewAskAndApply {
             self.confirm(session, preview).await?;
         }

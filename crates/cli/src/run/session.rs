@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use purlin_engine::{Approval, Deployment, Operation, Options, Storage, Verdict};
+use purlin_engine::{Approval, Deployment, Operation, Options, Outcome, Storage, Verdict};
 use purlin_model::json::Secrets;
 use purlin_model::{Config, Diagnostic, Mode, Program, RunInfo, Snapshot, StackReader};
 use purlin_preflight::Ignored;
@@ -16,7 +16,7 @@ use super::history::Entry;
 use super::program::Source;
 use super::references::References;
 use super::watch::Watched;
-use super::{Goal, Request};
+use super::{Goal, Request, Stages};
 use crate::commands::all::shared_settings;
 use crate::commands::config::PathArg;
 use crate::commands::config::set::{guess_type, split_pair};
@@ -122,7 +122,10 @@ impl<'a> Session<'a> {
     }
 
     pub(super) async fn preview(&self) -> Result<Record> {
-        let verdict = self.pass(None, None).await;
+        let Outcome { verdict, needs_key, .. } = self.pass(None, None).await;
+        if needs_key && matches!(self.request.stages, Stages::PreviewAskAndApply | Stages::PreviewAndApply) {
+            self.key.prepare();
+        }
         conclude(verdict, self.display.end(verdict).await)
     }
 
@@ -132,7 +135,7 @@ impl<'a> Session<'a> {
         let recording = lock.record(Arc::clone(&self.key) as _);
         let storage = Storage { journal: recording.journal(), crypter: Arc::clone(&self.key) as _ };
         let mut verdict = match self.usage.record_in(recording.journal()).await.and(self.save_tags().await) {
-            Ok(()) => self.pass(Some(storage), approval).await,
+            Ok(()) => self.pass(Some(storage), approval).await.verdict,
             Err(error) => {
                 self.display.events().report(error);
                 Verdict::Failed
@@ -157,7 +160,7 @@ impl<'a> Session<'a> {
         self.stack.backend.edit_tags(&self.stack.id, |saved| saved.extend(self.tags.clone())).await
     }
 
-    async fn pass(&self, storage: Option<Storage>, approval: Option<Arc<dyn Approval>>) -> Verdict {
+    async fn pass(&self, storage: Option<Storage>, approval: Option<Arc<dyn Approval>>) -> Outcome {
         let mode = if storage.is_some() { Mode::Apply } else { Mode::Preview };
         let (noun, doing) = self.request.goal.words();
         let (stack, config) = (format!("{}/{}", self.info.project, self.info.stack), self.info.config.clone());
@@ -173,7 +176,7 @@ impl<'a> Session<'a> {
             options: Options { approval, ..self.options.clone() },
             stop: self.stop.clone(),
         };
-        deployment.run(self.operation.clone()).await.verdict
+        deployment.run(self.operation.clone()).await
     }
 }
 

@@ -27,7 +27,6 @@ pub(crate) async fn create(run: &Run, backing: &Backing, step: Step) -> Result<C
     let provider = match backing {
         Backing::Cloud(provider) if !run.is_preview() => provider,
         _ => {
-            foresee_conflict(run, backing, &goal, None).await?;
             let old = step.old.clone();
             return perform(run, step, backing.weight(), create_in_state(run, backing, &context, old, goal))
                 .await
@@ -186,6 +185,9 @@ pub(crate) async fn foresee_conflict(
         return Ok(());
     }
     let reservation = run.in_turn(provider.reserve(&run.context(&goal.urn), &goal.inputs)).await;
+    if !matches!(reservation, Ok(Reservation::Repeatable)) {
+        run.expect_key();
+    }
     let Ok(Reservation::Taken { id }) = reservation else { return Ok(()) };
     let mut holders = owners(run, &**provider, goal, &id).await?;
     let is_revivable = |entry: &Entry| entry.state.urn == goal.urn && entry.state.status == Status::Condemned;

@@ -51,6 +51,14 @@ fn the_program_overrides_the_providers_order_both_ways() {
 }
 
 #[test]
+fn a_preview_asks_once_whether_the_replacements_name_is_free() {
+    for declared in [std::convert::identity, Declaration::delete_first] {
+        let report = Stack::with([declared(zoned("a", 1))]).preview([declared(zoned("a", 2))]).succeeded();
+        assert_eq!(report.calls.iter().filter(|call| *call == "reserve a").count(), 1);
+    }
+}
+
+#[test]
 fn a_naming_pattern_without_a_random_part_deletes_first() {
     struct Verbatim;
     impl AutonamingRules for Verbatim {

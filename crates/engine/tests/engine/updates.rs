@@ -195,3 +195,12 @@ fn one_unreadable_object_does_not_stop_a_refresh_of_the_others() {
     stack.refresh().failed("access denied");
     assert_eq!(stack.entry("b").inputs["size"], 5.into());
 }
+
+#[test]
+fn a_preview_says_whether_the_update_needs_the_key() {
+    let mut stack = Stack::with([resource("a")]);
+    assert!(stack.preview([resource("a"), resource("b")]).needs_key);
+    assert!(stack.preview([resource("a").set("size", 2)]).needs_key);
+    assert!(!stack.preview([resource("a")]).needs_key);
+    assert!(!stack.run(Mode::Preview, purlin_engine::Operation::Destroy(None)).succeeded().needs_key);
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use purlin_engine::{Deployment, Named, Operation, Options, RunSeed, Storage, Verdict};
+use purlin_engine::{Deployment, Named, Operation, Options, Outcome, RunSeed, Storage, Verdict};
 use purlin_model::*;
 use purlin_state::testing::{self, MemoryStore, TestKey};
 use tokio_util::sync::CancellationToken;
@@ -31,6 +31,7 @@ pub(crate) struct Stack {
 pub(crate) struct Report {
     /// `None` if the run crashed or could not start.
     pub verdict: Option<Verdict>,
+    pub needs_key: bool,
     pub events: Vec<Event>,
     pub writes: Vec<String>,
     pub calls: Vec<String>,
@@ -137,7 +138,7 @@ impl Stack {
             options,
             stop: stop.clone(),
         };
-        let verdict = block_on(async {
+        let outcome = block_on(async {
             if let Some(delay) = interrupt_after {
                 tokio::spawn(async move {
                     tokio::time::sleep(delay).await;
@@ -147,12 +148,13 @@ impl Stack {
             tokio::select! {
                 biased;
                 () = self.store.crashed() => None,
-                verdict = self.deploy(deployment, operation) => verdict.ok(),
+                outcome = self.deploy(deployment, operation) => outcome.ok(),
             }
         });
         self.reopen();
         let (world, events) = (self.cloud.world(), std::mem::take(&mut *events.lock()));
-        Report { verdict, events, writes: world.writes.clone(), calls: world.calls.clone() }
+        let (verdict, needs_key) = outcome.map_or((None, false), |outcome| (Some(outcome.verdict), outcome.needs_key));
+        Report { verdict, needs_key, events, writes: world.writes.clone(), calls: world.calls.clone() }
     }
 
     fn info(&self, mode: Mode) -> RunInfo {
@@ -160,7 +162,7 @@ impl Stack {
         RunInfo { organization, project, stack, config: self.config.clone(), mode, parallel: self.parallel }
     }
 
-    async fn deploy(&self, deployment: Deployment, operation: Operation) -> Result<Verdict> {
+    async fn deploy(&self, deployment: Deployment, operation: Operation) -> Result<Outcome> {
         let key = TestKey::named("key");
         let (backend, id) = testing::open(&self.store, "app", "dev").await?;
         let locked = backend.lock(&id).await?;
@@ -168,7 +170,7 @@ impl Stack {
         let recording = locked.record(key);
         let storage = Some(Storage { journal: recording.journal(), crypter: Arc::clone(&self.crypter) });
         let outcome = Deployment { base, storage, ..deployment }.run(operation).await;
-        recording.finish(None).await.map(|_| outcome.verdict)
+        recording.finish(None).await.map(|_| outcome)
     }
 
     /// The state as a new process reads it.
