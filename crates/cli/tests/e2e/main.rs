@@ -9,6 +9,7 @@ mod automation;
 mod aws;
 mod azure;
 mod backends;
+mod benchmark;
 mod canary;
 mod command_line;
 mod config;

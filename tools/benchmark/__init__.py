@@ -1,0 +1,1 @@
+"""Measures purlin beside its peers. docs/performance.md has the method."""
