@@ -3,6 +3,7 @@
 mod catalogue;
 mod client;
 mod error;
+mod grpc;
 mod json;
 mod msgpack;
 mod process;

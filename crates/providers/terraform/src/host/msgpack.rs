@@ -1,47 +1,59 @@
 //! Values on the wire. Each function gives `None` when the value does not have the type.
 
+use rmp::encode::{
+    write_array_len, write_bin, write_bool, write_ext_meta, write_map_len, write_nil, write_sint, write_str,
+};
 use rmpv::Value as Pack;
 
 use super::schema::Type;
 use super::value::{Number, Value};
 
 pub(super) fn encode(value: &Value, ty: &Type) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    rmpv::encode::write_value(&mut bytes, &pack(value, ty)?).ok()?;
-    Some(bytes)
+    let mut bytes = Vec::with_capacity(256);
+    pack(&mut bytes, value, ty).map(|()| bytes)
 }
 
 pub(super) fn decode(mut bytes: &[u8], ty: &Type) -> Option<Value> {
     unpack(rmpv::decode::read_value(&mut bytes).ok()?, ty)
 }
 
-fn pack(value: &Value, ty: &Type) -> Option<Pack> {
-    Some(match (value, ty) {
-        (Value::Null, _) => Pack::Nil,
-        (Value::Unknown, _) => Pack::Ext(0, vec![0]),
-        (Value::Bool(flag), Type::Bool) => Pack::from(*flag),
-        // As text, 0.1 is one tenth to the provider, as it is when Terraform reads it from a file.
-        (Value::Number(number), Type::Number) => number.as_i64().map_or_else(|| number.to_string().into(), Pack::from),
-        (Value::String(text), Type::String) => Pack::from(text.as_str()),
+fn pack(out: &mut Vec<u8>, value: &Value, ty: &Type) -> Option<()> {
+    match (value, ty) {
+        (Value::Null, _) => write_nil(out).ok(),
+        (Value::Unknown, _) => write_ext_meta(out, 1, 0).ok().map(|_| out.push(0)),
+        (Value::Bool(flag), Type::Bool) => write_bool(out, *flag).ok(),
+        (Value::Number(number), Type::Number) => match number.as_i64() {
+            Some(whole) => write_sint(out, whole).ok().map(drop),
+            // As text, 0.1 is one tenth to the provider, as it is when Terraform reads it from a file.
+            None => write_str(out, &number.to_string()).ok(),
+        },
+        (Value::String(text), Type::String) => write_str(out, text).ok(),
         (Value::List(elements), Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
-            let packed = elements.iter().enumerate().map(|(index, element)| pack(element, ty.at_index(index)?));
-            Pack::Array(packed.collect::<Option<_>>()?)
+            write_array_len(out, elements.len().try_into().ok()?).ok()?;
+            elements.iter().enumerate().try_for_each(|(index, element)| pack(out, element, ty.at_index(index)?))
         }
         (Value::Map(entries), Type::Map(element)) => {
-            let packed = entries.iter().map(|(key, value)| Some((key.as_str().into(), pack(value, element)?)));
-            Pack::Map(packed.collect::<Option<_>>()?)
+            pack_map(out, entries.iter().map(|(key, value)| (key, value, &**element)))
         }
         // An object must carry every field.
         (Value::Map(_), Type::Object(fields)) => {
-            let packed =
-                fields.iter().map(|(name, field)| Some((name.as_str().into(), pack(value.get(name), &field.ty)?)));
-            Pack::Map(packed.collect::<Option<_>>()?)
+            pack_map(out, fields.iter().map(|(name, field)| (name, value.get(name), &field.ty)))
         }
         (Value::Dynamic(typed), Type::Dynamic) => {
-            Pack::Array(vec![Pack::Binary(typed.0.to_json().to_string().into_bytes()), pack(&typed.1, &typed.0)?])
+            write_array_len(out, 2).ok()?;
+            write_bin(out, typed.0.to_json().to_string().as_bytes()).ok()?;
+            pack(out, &typed.1, &typed.0)
         }
-        _ => return None,
-    })
+        _ => None,
+    }
+}
+
+fn pack_map<'a>(
+    out: &mut Vec<u8>,
+    mut entries: impl ExactSizeIterator<Item = (&'a String, &'a Value, &'a Type)>,
+) -> Option<()> {
+    write_map_len(out, entries.len().try_into().ok()?).ok()?;
+    entries.try_for_each(|(key, value, ty)| write_str(out, key).ok().and_then(|()| pack(out, value, ty)))
 }
 
 fn unpack(packed: Pack, ty: &Type) -> Option<Value> {
@@ -82,4 +94,29 @@ fn entry(key: String, packed: Pack, container: &Type) -> Option<(String, Value)>
     // The older plugin SDK can return null for a list of blocks, and reports a change if it gets that back.
     let value = if packed.is_nil() { field.unset() } else { unpack(packed, &field.ty)? };
     Some((key, value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::Field;
+
+    #[test]
+    fn every_kind_of_value_comes_back_as_it_went() {
+        let numbers = ["0", "-1", "300", "-9223372036854775808", "18446744073709551616", "0.1"];
+        let numbers = numbers.map(|text| Value::Number(Number::parse(text).unwrap()));
+        let fields = [
+            ("absent", Type::String, Value::Null),
+            ("later", Type::String, Value::Unknown),
+            ("flag", Type::Bool, Value::Bool(true)),
+            ("numbers", Type::List(Box::new(Type::Number)), Value::List(numbers.into())),
+            ("tags", Type::Map(Box::new(Type::String)), [("é", "x".repeat(70_000).as_str().into())].into()),
+            ("any", Type::Dynamic, Value::Dynamic(Box::new((Type::String, "text".into())))),
+        ];
+        let ty = Type::Object(fields.iter().map(|(name, ty, _)| ((*name).into(), Field::plain(ty.clone()))).collect());
+        let value = Value::from(fields.map(|(name, _, value)| (name, value)));
+        assert_eq!(decode(&encode(&value, &ty).unwrap(), &ty), Some(value));
+        assert_eq!(encode(&Value::Unknown, &ty).unwrap(), [0xd4, 0, 0]);
+        assert_eq!(encode(&[("flag", "yes".into())].into(), &ty), None);
+    }
 }

@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hyper_util::rt::TokioIo;
 use prost::Message;
 use purlin_process::{Child, Command, Lines, describe_exit};
 use tokio::net::UnixStream;
@@ -13,17 +12,12 @@ use tokio::process::ChildStderr;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
-use tonic::client::Grpc;
-use tonic::codegen::http::uri::PathAndQuery;
-use tonic::transport::{Channel, Endpoint};
-use tonic::{Request, Status};
-use tonic_prost::ProstCodec;
 
 use super::error::Error;
+use super::grpc::{Connection, frame};
 use super::proto::Empty;
 
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
-const MAX_MESSAGE: usize = 256 << 20;
 /// A provider counts as frozen once it has ignored this many health checks in a row.
 const MISSED_CHECKS: u32 = 4;
 /// A broken call usually means a crash, whose exit status arrives a moment later and says more.
@@ -55,11 +49,11 @@ impl Protocol {
     }
 }
 
-/// A running provider. Calls share one connection and never wait for each other. Dropping it kills the provider.
+/// A running provider. Dropping it kills the provider.
 pub(super) struct Process {
     pub(super) protocol: Protocol,
     name: String,
-    channel: Channel,
+    connection: Connection,
     /// Why the provider is gone, once it is.
     fate: watch::Receiver<Option<String>>,
     _supervisor: AbortOnDropHandle<()>,
@@ -79,34 +73,32 @@ impl Process {
         let crash = AbortOnDropHandle::new(tokio::spawn(drain(child.stderr.take(), log)));
 
         // The first start of a large binary reads it from disk, so it gets longer than a health check.
-        let (protocol, channel) = match timeout(launch.patience * 4, connect(&mut child)).await {
+        let (protocol, connection) = match timeout(launch.patience * 4, connect(&mut child)).await {
             Ok(Ok(connected)) => connected,
             Ok(Err(why)) => return Err(failed(why)),
             Err(_) => return Err(failed(format!("was not ready after {} s", (launch.patience * 4).as_secs()))),
         };
         let (announce, fate) = watch::channel(None);
-        let (probe, patience) = (channel.clone(), launch.patience);
+        let (probe, patience) = (connection.clone(), launch.patience);
         let supervisor = tokio::spawn(async move {
             announce.send_replace(Some(supervise(child, probe, patience, crash).await));
         });
-        Ok(Self { protocol, name, channel, fate, _supervisor: AbortOnDropHandle::new(supervisor) })
+        Ok(Self { protocol, name, connection, fate, _supervisor: AbortOnDropHandle::new(supervisor) })
     }
 
     /// Makes the call that protocol 5 names `names[0]`, and protocol 6 `names[1]`.
-    pub(super) async fn call<Reply: Message + Default + 'static>(
+    pub(super) async fn call<Reply: Message + Default>(
         &self,
         names: [&'static str; 2],
-        request: impl Message + 'static,
+        request: impl Message,
     ) -> Result<Reply, Error> {
         let method = names[usize::from(self.protocol == Protocol::Six)];
-        let path = format!("/tfplugin{}.Provider/{method}", self.protocol as u32);
+        let path = format!("tfplugin{}.Provider/{method}", self.protocol as u32);
         let why = tokio::select! {
             biased;
-            reply = unary(self.channel.clone(), path, request) => match reply {
+            reply = self.connection.call(&path, frame(&request)) => match reply {
                 Ok(reply) => return Ok(reply),
-                Err(status) => timeout(WAIT_FOR_CAUSE, self.end()).await.unwrap_or_else(|_| {
-                    format!("failed ({})", status.message())
-                }),
+                Err(fault) => timeout(WAIT_FOR_CAUSE, self.end()).await.unwrap_or_else(|_| format!("failed ({fault})")),
             },
             why = self.end() => why,
         };
@@ -148,7 +140,7 @@ fn open_log(path: &PathBuf) -> std::io::Result<fs_err::File> {
 }
 
 /// Reads the handshake line, `1|5|unix|<socket>|grpc|`, and connects.
-async fn connect(child: &mut Child) -> Result<(Protocol, Channel), String> {
+async fn connect(child: &mut Child) -> Result<(Protocol, Connection), String> {
     let line = match child.stdout.as_mut() {
         Some(stdout) => Lines::new(stdout).next().await,
         None => None,
@@ -161,24 +153,8 @@ async fn connect(child: &mut Child) -> Result<(Protocol, Channel), String> {
     };
     let protocol = version.parse().ok().and_then(Protocol::from_number);
     let protocol = protocol.ok_or_else(|| format!("speaks plugin protocol {version}, and purlin speaks 5 and 6"))?;
-    let socket = PathBuf::from(socket);
-    let connector = tower::service_fn(move |_| {
-        let socket = socket.clone();
-        async move { UnixStream::connect(socket).await.map(TokioIo::new) }
-    });
-    let channel = Endpoint::from_static("http://localhost").connect_with_connector(connector).await;
-    Ok((protocol, channel.map_err(|error| format!("refused a connection: {error}"))?))
-}
-
-async fn unary<Reply: Message + Default + 'static>(
-    channel: Channel,
-    path: String,
-    request: impl Message + 'static,
-) -> Result<Reply, Status> {
-    let mut grpc = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE);
-    grpc.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
-    let path = PathAndQuery::try_from(path).map_err(|error| Status::internal(error.to_string()))?;
-    Ok(grpc.unary(Request::new(request), path, ProstCodec::default()).await?.into_inner())
+    let socket = UnixStream::connect(socket).await.map_err(|error| format!("refused a connection: {error}"))?;
+    Ok((protocol, Connection::open(socket).await.map_err(|fault| format!("refused a connection: {fault}"))?))
 }
 
 /// Keeps the provider's error output flowing, and returns the line with which Go announced a crash, if any.
@@ -199,14 +175,14 @@ async fn drain(stderr: Option<ChildStderr>, mut log: Option<fs_err::File>) -> Op
 /// Watches the provider until it is gone, and says how it went.
 async fn supervise(
     mut child: Child,
-    channel: Channel,
+    connection: Connection,
     patience: Duration,
     crash: AbortOnDropHandle<Option<String>>,
 ) -> String {
-    let _prints = AbortOnDropHandle::new(tokio::spawn(discard_prints(channel.clone())));
+    let _prints = AbortOnDropHandle::new(tokio::spawn(discard_prints(connection.clone())));
     let status = tokio::select! {
         status = child.wait() => status,
-        () = freeze(channel, patience) => return format!("stopped answering for {} s and was killed", patience.as_secs()),
+        () = freeze(connection, patience) => return format!("stopped answering for {} s and was killed", patience.as_secs()),
     };
     let exit = status.map_or_else(|error| format!("ended ({error})"), describe_exit);
     match crash.await {
@@ -216,11 +192,11 @@ async fn supervise(
 }
 
 /// Returns once the provider has stopped answering. A slow call does not count: health checks are served beside it.
-async fn freeze(channel: Channel, patience: Duration) {
+async fn freeze(connection: Connection, patience: Duration) {
     let interval = patience / MISSED_CHECKS;
     let mut missed = 0;
     while missed < MISSED_CHECKS {
-        let check = unary::<Empty>(channel.clone(), "/grpc.health.v1.Health/Check".to_owned(), Empty {});
+        let check = connection.call::<Empty>("grpc.health.v1.Health/Check", frame(&Empty {}));
         if timeout(interval, check).await.is_ok() {
             missed = 0;
             sleep(interval).await;
@@ -231,13 +207,6 @@ async fn freeze(channel: Channel, patience: Duration) {
 }
 
 /// What a provider prints after its handshake goes to a stream, and blocks the provider unless that is read.
-async fn discard_prints(channel: Channel) -> Option<()> {
-    let mut grpc = Grpc::new(channel);
-    grpc.ready().await.ok()?;
-    let path = PathAndQuery::from_static("/plugin.GRPCStdio/StreamStdio");
-    let reply = grpc.server_streaming(Request::new(Empty {}), path, ProstCodec::<Empty, Empty>::default()).await;
-    let mut prints = reply.ok()?.into_inner();
-    loop {
-        prints.message().await.ok()??;
-    }
+async fn discard_prints(connection: Connection) {
+    _ = connection.drain("plugin.GRPCStdio/StreamStdio", frame(&Empty {})).await;
 }
