@@ -1,4 +1,6 @@
 //! Gathering the facts about one declared resource, and running the step that follows from them.
+//!
+//! A future is as large as its largest branch, and thousands of these may be waiting, so the larger steps are boxed.
 
 use std::sync::Arc;
 
@@ -22,10 +24,10 @@ pub(crate) async fn reconcile(run: &Run, goal: Goal, mut old: Option<Entry>, nee
     }
     let backing = Backing::of(run, &goal.state).await?;
     if let Some(id) = &goal.lookup {
-        return steps::read(run, &backing, goal.state.clone(), id, old).await;
+        return Box::pin(steps::read(run, &backing, goal.state.clone(), id, old)).await;
     }
     let imported = match goal.import.as_deref().filter(|id| !is_imported(old.as_ref(), id)) {
-        Some(id) => Some(steps::import(run, &backing, &goal.state, id, &mut old).await?),
+        Some(id) => Some(Box::pin(steps::import(run, &backing, &goal.state, id, &mut old)).await?),
         None => None,
     };
 
@@ -65,20 +67,18 @@ impl Reconciliation<'_> {
         let Self { run, backing, goal, .. } = *self;
         let Some(old) = old else {
             let new = self.checked_as_new(goal.state.clone()).await?;
-            return self.create(self.step(Op::Create, None, new)?, None, Ending::Created).await;
+            return Box::pin(self.create(self.step(Op::Create, None, new)?, None, Ending::Created)).await;
         };
 
-        let mut declared = goal.state.clone();
-        if old.state.kind == declared.kind {
-            self.ignore_changes(&old.state, &mut declared);
+        let mut new = goal.state.clone();
+        if old.state.kind == new.kind {
+            self.ignore_changes(&old.state, &mut new);
         }
-        let (new, diff) = if decide::is_comparable(&old.state, &declared) {
-            let inputs = backing.check(run, &declared, Some(&old.state.inputs)).await?;
-            let new = ResourceState { inputs, ..declared.clone() };
-            let diff = backing.diff(run, &old.state, &new).await?;
-            (new, diff)
+        let (unchecked, diff) = if decide::is_comparable(&old.state, &new) {
+            let checked = backing.check(run, &new, Some(&old.state.inputs)).await?;
+            (std::mem::replace(&mut new.inputs, checked), backing.diff(run, &old.state, &new).await?)
         } else {
-            (declared.clone(), Diff::default())
+            (new.inputs.clone(), Diff::default())
         };
         let changed =
             self.needs.iter().filter(|needed| needed.ending.get().is_some_and(|ending| ending.changes_outputs()));
@@ -97,8 +97,8 @@ impl Reconciliation<'_> {
                 Ok(Attempt::Ended(Ending::Unchanged))
             }
             Decision::Update(changes) => {
-                steps::update(run, backing, old.slot, Step { changes, ..self.step(Op::Update, Some(&old), new)? })
-                    .await?;
+                let step = Step { changes, ..self.step(Op::Update, Some(&old), new)? };
+                Box::pin(steps::update(run, backing, old.slot, step)).await?;
                 Ok(Attempt::Ended(Ending::Updated))
             }
             Decision::Replace(..) if goal.import.is_some() => {
@@ -106,8 +106,9 @@ impl Reconciliation<'_> {
                     .with_help("make the inputs match the object, or remove the option"))
             }
             Decision::Replace(changes, replacement) => {
-                let step = self.step(Op::CreateReplacement, Some(&old), self.checked_as_new(declared).await?)?;
-                self.replace(old, Step { changes, ..step }, replacement).await
+                let new = self.checked_as_new(ResourceState { inputs: unchecked, ..new }).await?;
+                let step = Step { changes, ..self.step(Op::CreateReplacement, Some(&old), new)? };
+                Box::pin(self.replace(old, step, replacement)).await
             }
         }
     }

@@ -24,7 +24,7 @@ pub(crate) async fn recover(run: &Run) -> Result<()> {
 
     for (id, operation) in creates {
         match &operation.locator {
-            Some(_) => look_for(run, id, Occasion::BeforeDeclaration).await?,
+            Some(_) => Box::pin(look_for(run, id, Occasion::BeforeDeclaration)).await?,
             None if run.options.clear_pending_creates => run.record(|book| book.end(id)),
             None => {
                 let mut notice = unsettled(&operation.resource.urn);

@@ -44,7 +44,7 @@ async fn prepare_and_answer(run: &Arc<Run>, registration: Registration) -> Resul
     run.lifetime.ensure_declaring()?;
     let (registration, heritage) = admission::prepare(run, registration).await?;
     if registration.kind == RegistrationKind::RemoteComponent {
-        return construct(run, registration, heritage).await;
+        return Box::pin(construct(run, registration, heritage)).await;
     }
     let admitted = admission::admit(run, registration, heritage).await?;
     answer(run, admitted, settle).await
@@ -100,9 +100,9 @@ pub(crate) async fn answer(
 /// A resource that has ended, as the program may see it.
 pub(crate) fn registered(run: &Run, urn: &Urn, ending: Ending) -> Registered {
     let entry = run.book().current(urn).filter(|entry| entry.state.status == Status::Live);
-    let (id, mut outputs) =
-        entry.map(|entry| (entry.state.id.clone(), entry.state.outputs.clone())).unwrap_or_default();
-    outputs.remove(PRIVATE_STATE_KEY);
+    let id = entry.as_ref().and_then(|entry| entry.state.id.clone());
+    let public = entry.iter().flat_map(|entry| &entry.state.outputs).filter(|(key, _)| *key != PRIVATE_STATE_KEY);
+    let outputs = public.map(|(key, value)| (key.clone(), value.clone())).collect();
     let certainty = ending.certainty(run.is_preview());
     Registered { urn: urn.clone(), id, outputs, certainty, output_dependencies: BTreeMap::new() }
 }
