@@ -1,6 +1,6 @@
 //! A run's journal: sealing, grouping and committing its changes, and folding them at the end.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use purlin_model::{Change, Diagnostic, Durable, Journal, Result};
 use tokio::sync::{mpsc, oneshot};
@@ -14,6 +14,10 @@ use crate::{
 
 /// The most commits that are written together, which bounds the memory that a group takes.
 const LARGEST_GROUP: usize = 1024;
+/// A group of this many commits shows that steps are running side by side, so the next one is given [`GATHERING`] to
+/// fill. A fast disk would otherwise be synced for every second step.
+const CROWD: usize = 3;
+const GATHERING: Duration = Duration::from_millis(2);
 
 /// A run in progress. End it with [`Recording::finish`]; dropping it is as good as a crash.
 pub struct Recording {
@@ -145,9 +149,13 @@ impl Recorder {
                 }
             }
             self.commit(records).await;
+            let is_crowded = replies.len() >= CROWD;
             for reply in replies {
                 let is_heard = reply.send(self.health.result()).is_ok();
                 self.has_complained |= is_heard && matches!(self.health, Health::Unwritable(_));
+            }
+            if is_crowded {
+                tokio::time::sleep(GATHERING).await;
             }
         }
         self

@@ -16,6 +16,8 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, Thread};
+use std::time::Duration;
 
 use purlin_engine::Verdict;
 use purlin_model::{Config, Event, Events, Mode};
@@ -26,6 +28,9 @@ use self::changes::Record;
 use self::presenter::Presenter;
 pub use self::report::{Detail, summary, tree};
 use crate::ui::Text;
+
+/// How long events gather once the display has caught up. To be woken for each one costs more than to show it.
+const GATHERING: Duration = Duration::from_millis(10);
 
 /// What goes to standard output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +81,10 @@ enum Message {
 
 /// The display of one command.
 #[derive(Clone)]
-pub struct Display(mpsc::Sender<Message>);
+pub struct Display {
+    sender: mpsc::Sender<Message>,
+    thread: Thread,
+}
 
 impl Display {
     /// Starts the display. `log` gets every engine event, as JSON.
@@ -91,8 +99,7 @@ impl Display {
 
     fn of(presenter: Presenter) -> Self {
         let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || present(presenter, &messages));
-        Self(sender)
+        Self { sender, thread: thread::spawn(move || present(presenter, &messages)).thread().clone() }
     }
 
     /// Where events go.
@@ -127,19 +134,24 @@ impl Display {
     }
 
     fn send(&self, message: Message) {
-        let _ = self.0.send(message);
+        let _ = self.sender.send(message);
     }
 
     async fn ask<T: Default>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> T {
         let (reply, answer) = oneshot::channel();
         self.send(message(reply));
+        self.thread.unpark();
         answer.await.unwrap_or_default()
     }
 }
 
 fn present(mut presenter: Presenter, messages: &mpsc::Receiver<Message>) {
     loop {
-        match messages.recv_timeout(progress::FRAME) {
+        let next = messages.try_recv().or_else(|_| {
+            thread::park_timeout(GATHERING);
+            messages.recv_timeout(progress::FRAME)
+        });
+        match next {
             Ok(Message::Event(event)) => presenter.event(&event),
             Ok(Message::Begin(pass)) => presenter.begin(pass),
             Ok(Message::End { verdict, reply }) => _ = reply.send(presenter.end(verdict)),

@@ -10,6 +10,7 @@ use purlin_project::{Project, StackFile, autonaming_rules};
 use purlin_state::{Keyring, Locked, ORGANIZATION, State, Tags};
 use serde_json::{Map, Value as Json};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::args::RunArgs;
 use super::history::Entry;
@@ -176,7 +177,9 @@ impl<'a> Session<'a> {
             options: Options { approval, ..self.options.clone() },
             stop: self.stop.clone(),
         };
-        deployment.run(self.operation.clone()).await
+        // On the main thread, every answer that the pass waits for would have to wake it from a worker.
+        let running = AbortOnDropHandle::new(tokio::spawn(deployment.run(self.operation.clone())));
+        running.await.unwrap_or_else(|crash| std::panic::resume_unwind(crash.into_panic()))
     }
 }
 

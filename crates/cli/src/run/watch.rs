@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use purlin_model::{
     Diagnostic, Events, Hook, Invocation, InvokeTransform, MethodResult, Program, Properties, Registered, Registrar,
-    Registration, Result, RunInfo, Transform, Unregistered, Urn,
+    Registration, Result, RunInfo, Transform, Unregistered, Urn, Value,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -24,7 +24,9 @@ impl Program for Watched<dyn Program> {
 #[async_trait]
 impl Registrar for Watched<dyn Registrar> {
     async fn register(&self, registration: Registration) -> Result<Registered, Unregistered> {
-        learn(registration.inputs.values().chain([&registration.name.as_str().into()]));
+        if registration.inputs.values().any(Value::contains_secret) {
+            learn(registration.inputs.values().chain([&registration.name.as_str().into()]));
+        }
         self.0.register(registration).await
     }
 
