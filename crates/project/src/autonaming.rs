@@ -180,15 +180,7 @@ impl Part {
             Self::Name => urn.name().to_owned(),
             Self::Random { alphabet, length } => seed.text(alphabet, *length),
             Self::Uuid => {
-                let digits = seed.hex(30);
-                format!(
-                    "{}-{}-4{}-8{}-{}",
-                    &digits[..8],
-                    &digits[8..12],
-                    &digits[12..15],
-                    &digits[15..18],
-                    &digits[18..]
-                )
+                uuid::Builder::from_random_bytes(std::array::from_fn(|at| seed.0[at])).into_uuid().to_string()
             }
         }
     }

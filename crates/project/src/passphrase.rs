@@ -1,20 +1,19 @@
-//! Secrets under a passphrase, in Pulumi's format: PBKDF2-HMAC-SHA256 for the key, AES-256-GCM for each value.
+//! Getting a passphrase, and from it the key of each stack, at most once.
 
 use std::collections::HashMap;
-use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use parking_lot::Mutex;
 use purlin_model::{Cipher, Crypter, Diagnostic, Result};
-use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
-use ring::rand::{SecureRandom, SystemRandom};
 use zeroize::Zeroizing;
+
+use crate::cipher::{Key, is_ciphertext, random};
 
 const VARIABLE: &str = "PULUMI_CONFIG_PASSPHRASE";
 const FILE_VARIABLE: &str = "PULUMI_CONFIG_PASSPHRASE_FILE";
-const ROUNDS: NonZeroU32 = NonZeroU32::new(1_000_000).expect("not zero");
 /// What the proof in a salt line decrypts to.
 const PROOF: &str = "pulumi";
 const ATTEMPTS: usize = 3;
@@ -132,7 +131,7 @@ impl Keyring {
     fn lock(&self, salt: &str) -> Unlocker {
         let new =
             || Lock { line: salt.to_owned(), source: self.source.clone(), key: OnceLock::new(), turn: <_>::default() };
-        Unlocker(guard(&self.locks).entry(salt.to_owned()).or_insert_with(|| Arc::new(new())).clone())
+        Unlocker(self.locks.lock().entry(salt.to_owned()).or_insert_with(|| Arc::new(new())).clone())
     }
 }
 
@@ -142,7 +141,7 @@ impl Source {
             Self::Given { passphrase, .. } => Ok(passphrase.clone()),
             Self::Unavailable(why) => Err(why.clone()),
             Self::Prompt { ask, last } => {
-                let mut last = guard(last);
+                let mut last = last.lock();
                 let passphrase = last.take().map_or_else(|| ask(PassphraseRequest::New).map(Zeroizing::new), Ok)?;
                 Ok(last.insert(passphrase).clone())
             }
@@ -158,7 +157,7 @@ impl Source {
                 wrong.with_help(format!("{origin} must hold the passphrase that the stack was made with"))
             }),
             Self::Prompt { ask, last } => {
-                let mut last = guard(last);
+                let mut last = last.lock();
                 if let Some(key) = last.as_ref().and_then(|passphrase| attempt(passphrase)) {
                     return Ok(key);
                 }
@@ -189,7 +188,7 @@ impl Lock {
     fn open(&self) -> Result<Arc<Key>> {
         let derive = || {
             let parts = self.line.strip_prefix("v1:").and_then(|rest| rest.split_once(':'));
-            let parts = parts.filter(|(_, proof)| split_ciphertext(proof).is_some());
+            let parts = parts.filter(|(_, proof)| is_ciphertext(proof));
             let (salt, proof) =
                 parts.and_then(|(salt, proof)| Some((BASE64.decode(salt).ok()?, proof))).ok_or_else(|| {
                     Diagnostic::error("the stack's `encryptionsalt` is damaged")
@@ -216,62 +215,7 @@ impl Crypter for Unlocker {
     }
 }
 
-/// An AES-256-GCM key that writes `v1:<nonce>:<ciphertext>`. Keys from a cloud's key service use the same form.
-pub struct Key(LessSafeKey);
-
-impl Key {
-    /// The key with these 32 bytes.
-    pub fn new(bytes: &[u8]) -> Result<Self> {
-        let key =
-            UnboundKey::new(&AES_256_GCM, bytes).map_err(|_| Diagnostic::error("a stack's key must be 32 bytes"))?;
-        Ok(Self(LessSafeKey::new(key)))
-    }
-
-    fn derive(passphrase: &str, salt: &[u8]) -> Result<Self> {
-        let mut bytes = Zeroizing::new([0; 32]);
-        ring::pbkdf2::derive(ring::pbkdf2::PBKDF2_HMAC_SHA256, ROUNDS, salt, passphrase.as_bytes(), &mut *bytes);
-        Self::new(&*bytes)
-    }
-}
-
-impl Cipher for Key {
-    fn encrypt(&self, plaintext: &str) -> Result<String> {
-        let (nonce, mut bytes) = (random()?, plaintext.as_bytes().to_vec());
-        self.0
-            .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut bytes)
-            .map_err(|_| Diagnostic::error("a secret is too large to encrypt"))?;
-        Ok(format!("v1:{}:{}", BASE64.encode(nonce), BASE64.encode(bytes)))
-    }
-
-    fn decrypt(&self, ciphertext: &str) -> Result<String> {
-        let (nonce, mut bytes) = split_ciphertext(ciphertext).ok_or_else(|| {
-            Diagnostic::error("a secret is not in the form that a passphrase gives")
-                .with_help("set it again with `purlin config set --secret`")
-        })?;
-        let plaintext = self.0.open_in_place(nonce, Aad::empty(), &mut bytes).map_err(|_| {
-            Diagnostic::error("a secret was encrypted for another stack, or has been altered")
-                .with_help("set it again with `purlin config set --secret`, or copy it with `purlin config cp`")
-        })?;
-        String::from_utf8(plaintext.to_vec()).map_err(|_| Diagnostic::error("a secret is not UTF-8 text"))
-    }
-}
-
-fn split_ciphertext(text: &str) -> Option<(Nonce, Vec<u8>)> {
-    let (nonce, bytes) = text.trim().strip_prefix("v1:")?.split_once(':')?;
-    Some((Nonce::try_assume_unique_for_key(&BASE64.decode(nonce).ok()?).ok()?, BASE64.decode(bytes).ok()?))
-}
-
-fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    SystemRandom::new().fill(&mut bytes).map_err(|_| Diagnostic::error("the system gives no random numbers"))?;
-    Ok(bytes)
-}
-
 async fn in_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let stopped = |error| Diagnostic::error("deriving the stack's key was interrupted").caused_by(&error);
     tokio::task::spawn_blocking(work).await.map_err(stopped)?
-}
-
-fn guard<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
