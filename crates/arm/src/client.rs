@@ -11,7 +11,7 @@ use crate::settings::spell;
 use crate::transport::{self, Exchange, Reply, Transport};
 use crate::{
     Cloud, Credential, Error, Operation, Options, Outcome, Request, ResourcePath, Response, ServiceError, Settings,
-    Wait,
+    Wait, if_found,
 };
 
 const PROVIDERS_API_VERSION: &str = "2021-04-01";
@@ -85,19 +85,12 @@ impl Client {
 
     /// Reads an object, if it exists.
     pub async fn get(&self, path: &ResourcePath, api_version: &str) -> Result<Option<Value>, Error> {
-        match self.send(Request::get(path, api_version)).await {
-            Ok(response) => Ok(Some(response.body)),
-            Err(error) if error.is_not_found() => Ok(None),
-            Err(error) => Err(error),
-        }
+        if_found(self.send(Request::get(path, api_version)).await.map(|response| response.body))
     }
 
     /// Deletes an object and waits until it is gone. It is no error if it was gone already.
     pub async fn delete(&self, path: &ResourcePath, api_version: &str) -> Result<(), Error> {
-        match self.run(Request::delete(path, api_version)).await {
-            Err(error) if !error.is_not_found() => Err(error),
-            _ => Ok(()),
-        }
+        if_found(self.run(Request::delete(path, api_version)).await).map(drop)
     }
 
     /// Deletes a secret or key, such as `/secrets/name`, from a vault of this cloud. ARM can only create those.
@@ -113,10 +106,7 @@ impl Client {
             let token = self.credential().token(&self.cloud().key_vault_audience()).await?;
             Ok(attempt.bearer_auth(token.secret.expose()))
         };
-        match self.transport.send(exchange, prepare).await {
-            Err(error) if !error.is_not_found() => Err(error),
-            _ => Ok(()),
-        }
+        if_found(self.transport.send(exchange, prepare).await).map(drop)
     }
 
     /// Sends a request and returns the first answer, even if that only starts an operation.

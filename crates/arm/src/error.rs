@@ -67,7 +67,9 @@ impl Error {
         Self::new(ErrorKind::Service(Box::new(error)), outcome)
     }
 
-    pub(crate) fn with_outcome(self, outcome: Outcome) -> Self {
+    /// The same failure, for a caller that knows better what it can have done.
+    #[must_use]
+    pub fn with_outcome(self, outcome: Outcome) -> Self {
         Self { outcome, ..self }
     }
 
@@ -110,6 +112,14 @@ impl Error {
     /// How long Azure asked the caller to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         self.service()?.retry_after
+    }
+}
+
+/// `None` if Azure said that the object [does not exist](Error::is_not_found).
+pub fn if_found<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(error) if error.is_not_found() => Ok(None),
+        result => result.map(Some),
     }
 }
 

@@ -33,7 +33,7 @@ mod transport;
 
 pub use client::Client;
 pub use cloud::{Cloud, CloudChoice};
-pub use error::{Error, ErrorKind, Outcome, ServiceError};
+pub use error::{Error, ErrorKind, Outcome, ServiceError, if_found};
 pub use login::{Claims, Credential, Login, ManagedIdentity, OidcSource, Principal, Token};
 pub use operation::Operation;
 pub use options::{Backoff, Gate, Options, RetryPolicy, Wait};
@@ -42,3 +42,4 @@ pub use request::{Request, Response};
 pub use reqwest::Method;
 pub use secret::Secret;
 pub use settings::{SETTING_KEYS, Settings};
+pub use transport::is_loopback;

@@ -82,10 +82,5 @@ impl Address {
 
 /// Whether a host, with or without a port, is this machine.
 pub(crate) fn is_loopback(host: &str) -> bool {
-    url::Url::parse(&format!("http://{host}")).is_ok_and(|url| match url.host() {
-        Some(url::Host::Domain(name)) => name == "localhost",
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    })
+    url::Url::parse(&format!("http://{host}")).is_ok_and(|url| purlin_arm::is_loopback(&url))
 }

@@ -18,7 +18,7 @@ pub use model::{Blob, BlobKind, BlobUpload, StaticWebsite};
 
 use crate::path::ESCAPED;
 use crate::transport::{Exchange, Reply, Transport, secure_url};
-use crate::{Error, Options, Outcome};
+use crate::{Error, Options, Outcome, if_found};
 
 /// The largest block that one append may carry.
 const APPEND_LIMIT: usize = 4 << 20;
@@ -170,11 +170,8 @@ impl BlobClient {
 
     /// A blob's properties, if it exists.
     pub async fn properties(&self, container: &str, name: &str) -> Result<Option<Blob>, Error> {
-        match self.send(Call::new(Method::HEAD, self.url(container, name)?)).await {
-            Ok(reply) => Ok(Some(Blob::from_headers(name, &reply))),
-            Err(error) if error.is_not_found() => Ok(None),
-            Err(error) => Err(error),
-        }
+        let reply = if_found(self.send(Call::new(Method::HEAD, self.url(container, name)?)).await)?;
+        Ok(reply.map(|reply| Blob::from_headers(name, &reply)))
     }
 
     /// Deletes a blob and its snapshots; with `if_match`, only if it still has that ETag. It is no error if the blob
@@ -183,10 +180,7 @@ impl BlobClient {
         let call = Call::new(Method::DELETE, self.url(container, name)?)
             .header("x-ms-delete-snapshots", Some("include"))
             .header("if-match", if_match);
-        match self.send(call).await {
-            Err(error) if !error.is_not_found() => Err(error),
-            _ => Ok(()),
-        }
+        if_found(self.send(call).await).map(drop)
     }
 
     /// Every blob whose name starts with `prefix`.

@@ -53,7 +53,7 @@ impl Fleet {
         mut body: Value,
     ) -> Result<Value, Error> {
         let manager = &self.client.cloud().resource_manager;
-        if manager.host_str() != Some("127.0.0.1") {
+        if !purlin_arm::is_loopback(manager) {
             return Err(Error::Invalid(format!("{manager} is not a simulator on this machine")));
         }
         let id: String = path.segments().iter().take(depth).flat_map(|segment| ["/", segment]).collect();

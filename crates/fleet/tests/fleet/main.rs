@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod config;
-mod defects;
+mod hazards;
 mod lifecycle;
 mod scaling;
 mod world;

@@ -1,11 +1,11 @@
 //! Objects that Resource Manager serves, which is nearly all of them.
 
 use async_trait::async_trait;
-use purlin_arm::{Error, Request, ResourcePath};
+use purlin_arm::{Error, Request, ResourcePath, if_found};
 use purlin_azure_catalogue::{Operation, Removal, Resource};
 use serde_json::Value as Json;
 
-use super::{Api, Target, VAULT, Write, after_writing, before_writing, if_found, method};
+use super::{Api, Target, VAULT, Write, after_writing, before_writing, method};
 use crate::connection::unexpected;
 use crate::schema::{body, mapping};
 

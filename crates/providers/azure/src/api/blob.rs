@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use async_trait::async_trait;
 use purlin_arm::blob::{BlobClient, BlobKind, BlobUpload};
-use purlin_arm::{Error, ErrorKind, Outcome};
+use purlin_arm::{Error, ErrorKind, Outcome, if_found};
 use purlin_azure_catalogue::{AutoName, NameRule, Naming, Property, Resource, Type};
 use purlin_model::{Diagnostic, Properties, PropertyPath, Value, diff};
 use serde_json::{Value as Json, json};
 
 use super::describe::{field, parameter, resource, text};
-use super::{ACCOUNT, Api, Target, Write, after_writing, before_writing, if_found};
+use super::{ACCOUNT, Api, Target, Write, after_writing, before_writing};
 use crate::kind::Kind;
 use crate::schema::address::BLOB_NAME;
 

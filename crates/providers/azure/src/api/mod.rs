@@ -108,19 +108,12 @@ pub(crate) fn method(operation: &Operation) -> Method {
     }
 }
 
-fn if_found<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
-    match result {
-        Err(error) if error.is_not_found() => Ok(None),
-        result => result.map(Some),
-    }
-}
-
 /// For an error before the write was sent, whatever became of the request that failed.
 fn before_writing(error: Error) -> Error {
-    Error::new(error.kind().clone(), Outcome::Rejected)
+    error.with_outcome(Outcome::Rejected)
 }
 
 /// For an error once the write has been accepted.
 fn after_writing(error: Error) -> Error {
-    Error::new(error.kind().clone(), Outcome::Unknown)
+    error.with_outcome(Outcome::Unknown)
 }

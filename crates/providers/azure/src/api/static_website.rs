@@ -3,14 +3,14 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use purlin_arm::Error;
 use purlin_arm::blob::StaticWebsite;
+use purlin_arm::{Error, if_found};
 use purlin_azure_catalogue::Resource;
 use purlin_model::Value;
 use serde_json::{Value as Json, json};
 
 use super::describe::{parameter, resource, text};
-use super::{ACCOUNT, Api, Target, Write, if_found};
+use super::{ACCOUNT, Api, Target, Write};
 use crate::kind::Kind;
 
 const INDEX: &str = "indexDocument";

@@ -1,4 +1,4 @@
-//! Ten ways in which a driver for this job can leak, lose or expose something. None may happen here.
+//! Ways in which a driver for this job can leak, lose or expose something. None may happen here.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::world::{
 };
 
 #[tokio::test]
-async fn defect_1_disks_are_collected_in_the_machines_group_and_not_the_images() {
+async fn disks_are_collected_in_the_machines_group_and_not_the_images() {
     let world = World::new().await;
     assert_ne!(world.config.placement.image_group.as_ref().unwrap(), &world.config.placement.resource_group);
     world.machine(&name_in_a('x'), json!({}), &[]).await;
@@ -25,7 +25,7 @@ async fn defect_1_disks_are_collected_in_the_machines_group_and_not_the_images()
 }
 
 #[tokio::test]
-async fn defect_2_a_wrong_image_config_is_refused_before_the_first_call() {
+async fn a_wrong_image_config_is_refused_before_the_first_call() {
     for (key, partner) in [
         ("StorageAccount", "BlobContainer"),
         ("BlobContainer", "StorageAccount"),
@@ -52,7 +52,7 @@ async fn defect_2_a_wrong_image_config_is_refused_before_the_first_call() {
 }
 
 #[tokio::test]
-async fn defect_3_a_disk_counts_as_deleted_only_once_it_is_gone() {
+async fn a_disk_counts_as_deleted_only_once_it_is_gone() {
     let world = World::new().await;
     let set = world.set("a").await;
     world.litter(&name_in_a('x'), "a").await;
@@ -66,7 +66,7 @@ async fn defect_3_a_disk_counts_as_deleted_only_once_it_is_gone() {
 }
 
 #[tokio::test]
-async fn defect_4_a_disks_grace_period_starts_when_it_is_detached() {
+async fn a_disks_grace_period_starts_when_it_is_detached() {
     let mut world = World::new().await;
     world.machine(&name_in_a('x'), json!({}), &[]).await;
     let before_detaching = jiff::Timestamp::now();
@@ -80,7 +80,7 @@ async fn defect_4_a_disks_grace_period_starts_when_it_is_detached() {
 }
 
 #[tokio::test]
-async fn defect_4_set_a_never_touches_set_a_b() {
+async fn set_a_never_touches_set_a_b() {
     let world = World::new().await;
     let (a, a_b) = (world.set("a").await, world.set("a-b").await);
     let theirs = a_b.create(&world.spec()).await.unwrap();
@@ -95,7 +95,7 @@ async fn defect_4_set_a_never_touches_set_a_b() {
 }
 
 #[tokio::test]
-async fn defect_5_a_failed_machine_is_deleted_and_its_reserved_interface_waited_for() {
+async fn a_failed_machine_is_deleted_and_its_reserved_interface_waited_for() {
     let world = World::new().await;
     let set = world.set("a").await;
     world.control().configure(|settings| settings.nic_reservation_millis = 1000);
@@ -111,7 +111,7 @@ async fn defect_5_a_failed_machine_is_deleted_and_its_reserved_interface_waited_
 }
 
 #[tokio::test]
-async fn defect_6_a_429_gives_a_time_to_retry_with_or_without_the_header() {
+async fn a_429_gives_a_time_to_retry_with_or_without_the_header() {
     let world = World::new().await;
     let set = world.set("a").await;
     for (retry_after, seconds) in [(Some(7), 7), (None, 20)] {
@@ -126,7 +126,7 @@ async fn defect_6_a_429_gives_a_time_to_retry_with_or_without_the_header() {
 }
 
 #[tokio::test]
-async fn defect_7_errors_are_classed_by_code_whether_from_the_request_or_the_wait() {
+async fn errors_are_classed_by_code_whether_from_the_request_or_the_wait() {
     let world = World::new().await;
     let set = world.set("a").await;
     let class = async || match set.create(&world.spec()).await.unwrap_err() {
@@ -151,7 +151,7 @@ async fn defect_7_errors_are_classed_by_code_whether_from_the_request_or_the_wai
 }
 
 #[tokio::test]
-async fn defect_8_a_list_copes_with_strange_machines_and_is_whole_or_an_error() {
+async fn a_list_copes_with_strange_machines_and_is_whole_or_an_error() {
     let world = World::new().await;
     let set = world.set("a").await;
     let (bare, shouting) = (name_in_a('b'), name_in_a('s'));
@@ -176,7 +176,7 @@ async fn defect_8_a_list_copes_with_strange_machines_and_is_whole_or_an_error() 
 }
 
 #[tokio::test]
-async fn defect_9_a_delayed_create_keeps_its_interface_even_from_another_process() {
+async fn a_delayed_create_keeps_its_interface_even_from_another_process() {
     let mut world = World::new().await;
     world.config.limits.throttle_patience = HOUR;
     let (creator, collector, spec) = (world.set("a").await, world.set("a").await, world.spec());
@@ -193,7 +193,7 @@ async fn defect_9_a_delayed_create_keeps_its_interface_even_from_another_process
 }
 
 #[tokio::test]
-async fn defect_9_a_list_does_not_wait_for_the_bounded_delete_workers() {
+async fn a_list_does_not_wait_for_the_bounded_delete_workers() {
     let world = World::new().await;
     let set = world.set("a").await;
     for letter in 'a'..='l' {
@@ -208,7 +208,7 @@ async fn defect_9_a_list_does_not_wait_for_the_bounded_delete_workers() {
 }
 
 #[tokio::test]
-async fn defect_10_tags_are_replaced_and_never_merged_with_an_old_copy() {
+async fn tags_are_replaced_and_never_merged_with_an_old_copy() {
     let world = World::new().await;
     let set = world.set("a").await;
     let made = set.create(&world.spec()).await.unwrap();
@@ -223,7 +223,7 @@ async fn defect_10_tags_are_replaced_and_never_merged_with_an_old_copy() {
 }
 
 #[tokio::test]
-async fn defect_10_reading_azure_does_not_give_the_instance_secret() {
+async fn reading_azure_does_not_give_the_instance_secret() {
     let world = World::new().await;
     let made = world.set("a").await.create(&world.spec()).await.unwrap();
     let put =
