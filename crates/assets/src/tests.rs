@@ -82,3 +82,17 @@ fn an_error_leaves_out_the_credentials_in_a_url() {
     let error = hash_archive(&ArchiveSource::Uri("https://me:hunter2@127.0.0.1/site.rar?sig=hunter2".into()).into());
     assert_eq!(error.unwrap_err().message, "the archive `https://127.0.0.1/site.rar` is not a folder or a packed file");
 }
+
+#[test]
+fn a_tar_that_was_gzipped_in_pieces_is_read_to_its_end() {
+    let mut tar = tar::Builder::new(Vec::new());
+    let folder = site();
+    for name in ["index.html", "css/site.css"] {
+        tar.append_path_with_name(folder.path().join(name), name).unwrap();
+    }
+    let packed = tempfile::Builder::new().suffix(".tgz").tempfile().unwrap();
+    for piece in tar.into_inner().unwrap().chunks(2 * TAR_BLOCK) {
+        flate2::write::GzEncoder::new(&packed, flate2::Compression::fast()).write_all(piece).unwrap();
+    }
+    assert_eq!(tree::files(&at(packed.path())).unwrap().len(), 2);
+}

@@ -95,7 +95,7 @@ fn walk(folder: &Path, prefix: &str, ancestors: &mut Vec<PathBuf>, files: &mut F
 fn unpack(format: Format, bytes: &[u8]) -> io::Result<Files> {
     match format {
         Format::Tar => untar(bytes),
-        Format::GzippedTar => untar(flate2::read::GzDecoder::new(bytes)),
+        Format::GzippedTar => untar(flate2::read::MultiGzDecoder::new(bytes)),
         Format::Zip => unzip(bytes),
     }
 }
