@@ -28,6 +28,14 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// A setting as a stack's history records it, which is in no file.
+    pub fn recorded(value: &serde_json::Value) -> Self {
+        Self {
+            value: Node::from_json(value),
+            position: SourcePosition { file: "history".into(), line: 1, column: None },
+        }
+    }
+
     /// Whether anything in the value is encrypted.
     pub fn is_secret(&self) -> bool {
         fn holds_secret(node: &Node) -> bool {

@@ -113,11 +113,7 @@ impl Target {
 
 pub async fn run(args: Args, context: &Context) -> Result {
     let workspace = Workspace::open(context)?;
-    workspace.require_project()?;
-    let stack = match args.sandbox {
-        true => workspace.sandbox_stack(args.stack.name()).await?,
-        false => workspace.stack_or_ask(args.stack.name()).await?,
-    };
+    let stack = workspace.project_stack(args.stack.name(), args.sandbox).await?;
     let mut target = Target::of(stack.with_config_file(args.config_file))?;
     match args.command {
         None => args.list.run(&target).await,

@@ -44,6 +44,7 @@ pub struct RunArgs {
     pub message: Option<String>,
     /// How many steps may run at once
     #[arg(short, long, value_name = "N", env = "PULUMI_PARALLEL", hide_env_values = true, default_value_t = DEFAULT_PARALLEL)]
+    #[arg(value_parser = steps_at_once)]
     parallel: usize,
     /// The address of an Automation API caller's inline program
     #[arg(long, hide = true)]
@@ -67,6 +68,11 @@ impl RunArgs {
     pub fn parallel(&self) -> usize {
         self.parallel.clamp(1, usize::from(u16::MAX))
     }
+}
+
+/// The text is empty if the variable is.
+fn steps_at_once(text: &str) -> Result<usize, std::num::ParseIntError> {
+    if text.is_empty() { Ok(DEFAULT_PARALLEL) } else { text.parse() }
 }
 
 /// What is shown.

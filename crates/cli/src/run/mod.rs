@@ -112,11 +112,7 @@ impl Request {
     /// Runs it, and returns the stack that it ran on.
     pub async fn run(mut self, context: &Context) -> Result<(Workspace, Stack)> {
         let workspace = Workspace::open(context)?;
-        workspace.require_project()?;
-        let stack = match self.args.sandbox {
-            true => workspace.sandbox_stack(self.args.stack.name()).await?,
-            false => workspace.stack_or_ask(self.args.stack.name()).await?,
-        };
+        let stack = workspace.project_stack(self.args.stack.name(), self.args.sandbox).await?;
         let stack = stack.with_config_file(self.args.config_file.clone());
         // The working folder is about to become the program's.
         if let Some(Planning::Save(path) | Planning::Follow(path)) = &mut self.plan {

@@ -116,6 +116,12 @@ impl Workspace {
         backend.way_back(&backend.resolve(name, self.project_name()).ok()?).await
     }
 
+    /// The stack of the project that `--stack` and `--sandbox` mean.
+    pub async fn project_stack(&self, name: Option<&str>, sandbox: bool) -> Result<Stack, Failure> {
+        self.require_project()?;
+        if sandbox { Ok(self.sandbox_stack(name).await?) } else { self.stack_or_ask(name).await }
+    }
+
     /// As [`Self::stack`], but someone at a terminal is offered a choice or a new stack rather than an error.
     pub async fn stack_or_ask(&self, name: Option<&str>) -> Result<Stack, Failure> {
         if !ui::is_interactive() || self.project.is_none() {

@@ -88,10 +88,11 @@ fn a_value_may_come_from_standard_input_or_a_prompt() {
 #[test]
 fn declarations_and_likely_secrets_are_respected() {
     let lab = project();
-    lab.write("Pulumi.yaml", format!("{PROJECT}  apiKey: {{type: string, secret: true}}\n"));
+    lab.write("Pulumi.yaml", format!("{PROJECT}  apiKey: {{type: string, secret: true}}\n  login: {{secret: true}}\n"));
     let before = lab.read("Pulumi.dev.yaml");
     lab.fails("config set replicas many").says("`demo:replicas` must be an integer");
     lab.fails("config set --plaintext apiKey hunter2").says("is declared a secret").never_says("hunter2");
+    lab.fails("config set --path login.pin 1234").says("is part of a setting that is declared a secret");
     lab.fails("config set dbPassword Xk39dMq0zLp2Vw").says("looks like a secret").never_says("Xk39");
     lab.fails("config set-all --plaintext fine=1 --secret hunter2").says("KEY=VALUE").never_says("hunter2");
     lab.fails("config set-all --plaintext fine=1 --plaintext replicas=x");
@@ -176,6 +177,29 @@ fn refresh_restores_the_config_of_the_last_update() {
     lab.ok("config refresh");
     assert_eq!(lab.ok("config --json --show-secrets").json(), deployed);
     assert_eq!(lab.read("Pulumi.dev.yaml.bak"), "config:\n  stray: x\n");
+}
+
+#[test]
+fn refresh_never_restores_secrets_that_the_stacks_key_cannot_open() {
+    let lab = Lab::new();
+    lab.write("Pulumi.yaml", PROJECT);
+    lab.ok("stack init dev");
+    lab.ok("config set --secret key hunter2");
+    lab.ok("up --skip-preview");
+    lab.run_with_input("stack change-secrets-provider passphrase", format!("{PASSPHRASE}\n")).succeeded();
+    lab.fails("config refresh --force").says("`demo:key` under a key that the stack no longer uses");
+    assert_eq!(get(&lab, "key"), "hunter2\n");
+}
+
+#[test]
+fn variables_mean_the_same_to_every_command() {
+    let mut lab = project().env("PULUMI_PARALLEL", "").env("PULUMI_SKIP_CONFIRMATIONS", "never");
+    lab.ok("preview");
+    for command in ["up", "stack rm"] {
+        lab.fails(command).says("pass `--yes`");
+    }
+    lab.set_env("PULUMI_SKIP_CONFIRMATIONS", "1");
+    lab.ok("stack rm");
 }
 
 #[test]

@@ -1,13 +1,12 @@
 //! `purlin config cp` and `purlin config refresh`: config that comes from somewhere else.
 
 use purlin_model::{Diagnostic, Severity};
-use purlin_project::document::Node;
-use purlin_project::{ConfigKey, ConfigPath, Setting, write_atomically};
-use purlin_state::Page;
+use purlin_project::{ConfigKey, ConfigPath, Setting, Settings, write_atomically};
+use purlin_state::{Page, State};
 
 use super::{PathArg, Target};
 use crate::failure::Result;
-use crate::stack::Workspace;
+use crate::stack::{Workspace, state_crypter};
 use crate::{secrets, ui};
 
 /// Copy one value, or all, to another stack
@@ -78,16 +77,21 @@ impl RefreshArgs {
         let stack = &target.stack;
         let last = stack.backend.history(&stack.id, Page { size: 1, number: 1 }).await?.into_iter().next();
         let last = last.ok_or_else(|| Diagnostic::error(format!("stack '{}' has never been updated", stack.name())))?;
-        let key = secrets::from_state(stack.read().await?.secrets_provider.as_ref())?;
+        let state = stack.read().await?;
+        let key = secrets::from_state(state.secrets_provider.as_ref())?;
+        let read = |(key, value): (&String, _)| {
+            ConfigKey::parse(key, &target.project.name).map(|key| (key, Setting::recorded(value)))
+        };
+        let restored = Settings(last.config.iter().map(read).collect::<Result<_, _>>()?);
+        prove_secrets(&target, &restored, &state).await?;
         if !self.force {
             back_up(&target)?;
         }
-        let parse = |key: &String| ConfigKey::parse(key, &target.project.name);
-        let keys = last.config.keys().map(parse).collect::<Result<Vec<_>, _>>()?;
         target.file.edit(|edit| {
-            let stale: Vec<_> = edit.before().settings().0.keys().filter(|key| !keys.contains(key)).cloned().collect();
-            for (key, value) in keys.into_iter().zip(last.config.values()) {
-                edit.set(&key.into(), Node::from_json(value))?;
+            let stale: Vec<_> =
+                edit.before().settings().0.keys().filter(|key| !restored.0.contains_key(key)).cloned().collect();
+            for (key, setting) in restored.0 {
+                edit.set(&key.into(), setting.value)?;
             }
             stale.into_iter().for_each(|key| _ = edit.remove(&key.into()));
             if secrets::has_key(&key) {
@@ -98,6 +102,22 @@ impl RefreshArgs {
         ui::note(format!("Restored the config of stack '{}'.", target.stack.name()));
         Ok(())
     }
+}
+
+/// History keeps the key that the stack had at the time, so what it holds may be of no use now.
+async fn prove_secrets(target: &Target, restored: &Settings, state: &State) -> Result {
+    for (key, setting) in restored.0.iter().filter(|(_, setting)| setting.is_secret()) {
+        if target.file.settings().0.get(key).is_some_and(|present| present.value == setting.value) {
+            continue;
+        }
+        let crypter = state_crypter(state)?;
+        crypter.unlock().await?;
+        setting.revealed(&*crypter).await.map_err(|_| {
+            Diagnostic::error(format!("the last update has `{key}` under a key that the stack no longer uses"))
+                .with_help("nothing was changed; restore the file from version control, or set the secret again")
+        })?;
+    }
+    Ok(())
 }
 
 /// Copies the file to the first free name of `<file>.bak`, `<file>.bak.bak` and so on.

@@ -12,6 +12,8 @@ use super::{PathArg, Target};
 use crate::failure::Result;
 use crate::ui;
 
+const SAY_WHICH: &str = "pass `--secret` to encrypt it, or `--plaintext` to save it as it is";
+
 /// Set a value
 #[derive(clap::Args)]
 pub struct SetArgs {
@@ -204,9 +206,11 @@ impl Assignment {
         let whole = declared.filter(|_| !path.is_nested());
         let secret = match (self.secrecy, whole.is_some_and(|declared| declared.secret)) {
             (Secrecy::Plain, true) => return Err(refusal("is declared a secret".into()).with_help("pass `--secret`")),
+            (Secrecy::Unstated, false) if declared.is_some_and(|declared| declared.secret) => {
+                return Err(refusal("is part of a setting that is declared a secret".into()).with_help(SAY_WHICH));
+            }
             (Secrecy::Unstated, false) if self.looks_secret() => {
-                return Err(refusal("looks like a secret".into())
-                    .with_help("pass `--secret` to encrypt it, or `--plaintext` to save it as it is"));
+                return Err(refusal("looks like a secret".into()).with_help(SAY_WHICH));
             }
             (secrecy, declared_secret) => declared_secret || secrecy == Secrecy::Secret,
         };

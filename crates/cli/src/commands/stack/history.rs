@@ -1,14 +1,13 @@
 //! `purlin stack history`.
 
-use std::path::PathBuf;
-
-use purlin_model::{Crypter, SourcePosition};
+use purlin_model::Crypter;
 use purlin_project::Setting;
 use purlin_project::document::Node;
 use purlin_state::{Outcome, Page, Update};
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, json};
 
 use super::time;
+use crate::commands::config::show::Shown;
 use crate::failure::Result;
 use crate::stack::{Stack, state_crypter};
 use crate::ui::text::{self, GREEN, RED, YELLOW};
@@ -73,13 +72,14 @@ fn row(update: &Update, full_dates: bool) -> [Text; 7] {
 }
 
 async fn print_json(updates: &[Update], stack: &Stack, show_secrets: bool) -> Result {
-    let has_secrets = updates.iter().flat_map(|update| update.config.values()).any(|value| setting(value).is_secret());
+    let has_secrets =
+        updates.iter().flat_map(|update| update.config.values()).any(|value| Setting::recorded(value).is_secret());
     let crypter = if show_secrets && has_secrets { Some(config_crypter(stack).await?) } else { None };
     let mut runs = Vec::new();
     for update in updates {
         let mut config = Map::new();
         for (key, value) in &update.config {
-            config.insert(key.clone(), config_json(&setting(value), crypter.as_deref()).await);
+            config.insert(key.clone(), json!(shown(&Setting::recorded(value), crypter.as_deref()).await));
         }
         runs.push(json!({
             "version": update.version,
@@ -106,20 +106,10 @@ async fn config_crypter(stack: &Stack) -> Result<std::sync::Arc<dyn Crypter>> {
     Ok(crypter)
 }
 
-fn setting(stored: &Json) -> Setting {
-    Setting { value: Node::from_json(stored), position: SourcePosition { file: PathBuf::new(), line: 1, column: None } }
-}
-
-async fn config_json(setting: &Setting, crypter: Option<&dyn Crypter>) -> Json {
-    let mut json = json!({"secret": setting.is_secret()});
+async fn shown(setting: &Setting, crypter: Option<&dyn Crypter>) -> Shown {
     let value = match crypter {
-        Some(crypter) => setting.revealed(crypter).await.unwrap_or_else(|_| Node::string(UNDECRYPTABLE)),
-        None if setting.is_secret() => return json,
-        None => setting.value.clone(),
+        Some(crypter) => Some(setting.revealed(crypter).await.unwrap_or_else(|_| Node::string(UNDECRYPTABLE))),
+        None => Some(setting.value.clone()).filter(|_| !setting.is_secret()),
     };
-    json["value"] = value.config_text().into();
-    if setting.is_structured() {
-        json["objectValue"] = value.to_json();
-    }
-    json
+    Shown::new(setting, value.as_ref())
 }
