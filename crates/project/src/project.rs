@@ -148,12 +148,12 @@ impl Project {
 
     /// Whether `name` may name a project.
     pub fn check_name(name: &str) -> Result<()> {
-        let allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+        let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
         if name.chars().all(allowed) && name.len() <= 100 && !name.chars().all(|c| c == '.') {
             return Ok(());
         }
         Err(Diagnostic::error(format!("`{name}` cannot name a project"))
-            .with_help("use up to 100 letters, digits, hyphens, underscores and full stops"))
+            .with_help("use up to 100 ASCII letters, digits, hyphens, underscores and full stops"))
     }
 }
 

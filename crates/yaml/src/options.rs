@@ -166,7 +166,9 @@ fn timeouts(value: &Value) -> Result<CustomTimeouts> {
     };
     let [create, update, delete] =
         fields(value, ["create", "update", "delete"])?.map(|field| field.map(duration).transpose());
-    Ok(CustomTimeouts { create: create?, update: update?, delete: delete? })
+    // As in every SDK, a zero asks for the default.
+    let set = |timeout: Option<Duration>| timeout.filter(|timeout| !timeout.is_zero());
+    Ok(CustomTimeouts { create: set(create?), update: set(update?), delete: set(delete?) })
 }
 
 /// A URN, a former name, or a map of the parts that differed.

@@ -83,6 +83,12 @@ async fn mistakes_name_their_line_and_the_fix() {
 }
 
 #[test]
+fn a_name_that_no_backend_would_keep_is_refused() {
+    assert!(Project::check_name("größe").is_err());
+    Project::check_name("Groesse_2.x-y").unwrap();
+}
+
+#[test]
 fn a_project_is_found_from_below_in_any_format_and_folder() {
     let scratch = tempfile::tempdir().unwrap();
     let root = scratch.path().canonicalize().unwrap().join("größe 项目");

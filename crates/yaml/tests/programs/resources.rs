@@ -41,7 +41,7 @@ resources:
     options:
       additionalSecretOutputs: [key]
       aliases: [old, 'urn:pulumi:dev::demo::a:b:C::older', {type: 'a:b:D', noParent: true}]
-      customTimeouts: {create: 1h30m, delete: 90s}
+      customTimeouts: {create: 1h30m, update: 0s, delete: 90s}
       deleteBeforeReplace: true
       deletedWith: ${base}
       dependsOn: ${first}
@@ -71,6 +71,7 @@ resources:
     ];
     assert_eq!(options.aliases, aliases);
     let timeouts = options.custom_timeouts;
+    assert_eq!(timeouts.update, None);
     assert_eq!([timeouts.create, timeouts.delete], [5400, 90].map(|seconds| Some(Duration::from_secs(seconds))));
     assert_eq!(
         [options.protect, options.delete_before_replace, options.retain_on_delete],
