@@ -38,6 +38,11 @@ pub fn to_plain(value: &Value, secrets: Secrets) -> Json {
     }
 }
 
+/// A string as it is and anything else as JSON, with secrets shown: the form for a setting or an environment variable.
+pub fn to_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| to_plain(value, Secrets::Shown).to_string(), str::to_owned)
+}
+
 /// Takes ordinary JSON as it is, giving signatures no meaning.
 impl From<Json> for Value {
     fn from(json: Json) -> Self {

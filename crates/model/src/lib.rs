@@ -10,6 +10,7 @@ mod event;
 mod journal;
 pub mod json;
 mod ledger;
+mod marking;
 mod package;
 mod path;
 mod provider;
@@ -31,6 +32,7 @@ pub use diff::{ChangeKind, PropertyChange};
 pub use event::{Doubt, Event, Events, Op, ReplaceCause, ReplaceOrder, Replacement, Reporter, Spared, Step, Stream};
 pub use journal::{Change, Durable, Journal, OperationId, Slot};
 pub use ledger::Ledger;
+pub use marking::{carry_marks, secret_texts};
 pub use package::{Package, PackageSource, PackageSpec, Parameterization};
 pub use path::{PropertyPath, Segment};
 pub use provider::{

@@ -16,7 +16,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 pub use tokio::process::Command;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-pub use crate::lines::Lines;
+pub use crate::lines::{Lines, each_line};
 use crate::os::Group;
 
 /// A command with no input whose output is piped: the right start for a child that must not touch the terminal.

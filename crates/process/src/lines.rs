@@ -24,3 +24,11 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         Some(line)
     }
 }
+
+/// Gives `receive` each line of a child's output, if that is piped, until it ends.
+pub async fn each_line(pipe: Option<impl AsyncRead + Unpin>, mut receive: impl FnMut(String)) {
+    let Some(mut lines) = pipe.map(Lines::new) else { return };
+    while let Some(line) = lines.next().await {
+        receive(line);
+    }
+}

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use purlin_model::{Diagnostic, Event, Events, Result, Stream};
-use purlin_process::{Child, Command, Lines, describe_exit};
+use purlin_process::{Child, Command, Lines, describe_exit, each_line};
 use tokio::task::JoinHandle;
 use tonic::transport::Channel;
 
 use crate::Redactor;
-use crate::process::{self, each_line};
+use crate::process;
 
 /// Long enough for a source plugin to be compiled on a busy machine.
 const START_LIMIT: Duration = Duration::from_secs(300);

@@ -5,9 +5,9 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use purlin_model::{Diagnostic, Result, SourcePosition, Stream};
-use purlin_process::{Child, Command, Lines, describe_exit};
+use purlin_process::{Child, Command, describe_exit, each_line};
 use serde::Deserialize;
-use tokio::io::{AsyncRead, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::Monitor;
@@ -97,11 +97,4 @@ async fn wait(child: &mut Child, monitor: &Monitor, stop: &CancellationToken) ->
 
 fn parse_failure(line: &str) -> Option<Failure> {
     serde_json::from_str(line.split_once(FAILURE_MARK)?.1).ok()
-}
-
-pub(crate) async fn each_line(pipe: Option<impl AsyncRead + Unpin>, mut receive: impl FnMut(String)) {
-    let Some(mut lines) = pipe.map(Lines::new) else { return };
-    while let Some(line) = lines.next().await {
-        receive(line);
-    }
 }

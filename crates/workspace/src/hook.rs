@@ -2,9 +2,9 @@
 
 use std::process::Stdio;
 
-use purlin_model::json::{Secrets, to_plain};
+use purlin_model::json::{Secrets, to_plain, to_text};
 use purlin_model::{Diagnostic, Properties, Result, SourcePosition, Value};
-use purlin_process::{Command, Lines, describe_exit};
+use purlin_process::{Command, describe_exit, each_line};
 use tokio::io::AsyncWriteExt;
 
 /// Linux refuses to start a process with a variable over 128 KiB. A longer output is on standard input only.
@@ -65,15 +65,8 @@ impl Hook {
     }
 }
 
-async fn each_line(pipe: Option<impl tokio::io::AsyncRead + Unpin>, mut receive: impl FnMut(String)) {
-    let Some(mut lines) = pipe.map(Lines::new) else { return };
-    while let Some(line) = lines.next().await {
-        receive(line);
-    }
-}
-
 fn variable((name, value): (&String, &Value)) -> Option<(String, String)> {
-    let text = value.as_str().map_or_else(|| to_plain(value, Secrets::Shown).to_string(), str::to_owned);
+    let text = to_text(value);
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     (text.len() <= LONGEST_VARIABLE && !text.contains('\0')).then(|| (format!("PURLIN_OUTPUT_{name}"), text))
 }

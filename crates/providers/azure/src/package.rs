@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use purlin_arm::{Client, Options, SETTING_KEYS, Settings};
 use purlin_azure_catalogue::Sdk;
-use purlin_model::json::{Secrets, to_plain};
+use purlin_model::json::to_text;
 use purlin_model::{
     Diagnostic, Diff, Package, PackageSource, PackageSpec, Properties, PropertyPath, Provider, Result, StepContext,
     Value, nearest,
@@ -83,7 +83,7 @@ fn login_failure(error: purlin_arm::Error) -> Diagnostic {
 /// A setting as text, which is how stack files and SDKs give most of them.
 fn text(config: &Properties, key: &str) -> Option<String> {
     let value = config.get(key).filter(|value| !value.is_null())?;
-    let text = value.as_str().map_or_else(|| to_plain(value, Secrets::Shown).to_string(), str::to_owned);
+    let text = to_text(value);
     (!text.is_empty()).then_some(text)
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use prost_types::Struct;
-use purlin_model::{Diagnostic, Event, Properties, Result, Severity};
+use purlin_model::{Diagnostic, Event, Properties, Result, Severity, carry_marks};
 use purlin_runtime::{Logged, PluginProcess, Redactor, Server, serve_engine};
 use purlin_wire::proto::resource_provider_client::ResourceProviderClient;
 use purlin_wire::proto::{self, parameterize_request::Parameters};
@@ -11,8 +11,8 @@ use purlin_wire::{Accepts, MAX_MESSAGE_BYTES, convert};
 use tonic::transport::Channel;
 use tonic::{Code, Response, Status};
 
+use crate::failure;
 use crate::host::Plugin;
-use crate::{failure, secrets};
 
 /// What a plugin says that it can do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,7 +108,7 @@ impl Connection {
     pub(crate) fn decode(&self, object: Option<Struct>, sources: &[&Properties]) -> Result<Properties> {
         let mut properties = purlin_wire::decode(object)?;
         if !self.abilities().accepts.secrets {
-            sources.iter().for_each(|source| secrets::mark_like(&mut properties, source));
+            sources.iter().for_each(|source| carry_marks(source, &mut properties));
         }
         self.secrets.learn(&properties);
         Ok(properties)

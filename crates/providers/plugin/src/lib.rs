@@ -10,7 +10,6 @@ mod failure;
 mod host;
 mod package;
 mod provider;
-mod secrets;
 
 pub use crate::cache::{Cache, Cached};
 pub use crate::download::Release;

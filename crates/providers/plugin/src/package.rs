@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
-use purlin_model::json::{Secrets, to_plain};
-use purlin_model::{Diff, Package, Properties, Provider, Result, StepContext};
+use purlin_model::json::to_text;
+use purlin_model::{Diff, Package, Properties, Provider, Result, StepContext, carry_marks};
 use purlin_wire::{Accepts, proto};
 use tokio::sync::OnceCell;
 
 use crate::connection::{Abilities, Connection};
+use crate::diff;
 use crate::host::Plugin;
 use crate::provider::PluginProvider;
-use crate::{diff, secrets};
 
 pub(crate) struct PluginPackage {
     plugin: Plugin,
@@ -33,10 +33,10 @@ impl PluginPackage {
 
     /// Settings as old plugins read them.
     fn variables(&self, config: &Properties) -> BTreeMap<String, String> {
-        let settings = config.iter().filter(|(name, _)| *name != "version").map(|(name, value)| {
-            let text = value.as_str().map_or_else(|| to_plain(value, Secrets::Shown).to_string(), Into::into);
-            (format!("{}:config:{name}", self.plugin.spec.package_name()), text)
-        });
+        let settings = config
+            .iter()
+            .filter(|(name, _)| *name != "version")
+            .map(|(name, value)| (format!("{}:config:{name}", self.plugin.spec.package_name()), to_text(value)));
         settings.collect()
     }
 }
@@ -69,7 +69,7 @@ impl Package for PluginPackage {
         let Some(answer) = answer else { return Ok(config) };
         connection.fail_on(answer.failures)?;
         let mut checked = connection.decode(answer.inputs, &[])?;
-        secrets::mark_like(&mut checked, &config);
+        carry_marks(&config, &mut checked);
         // The next run finds the plugin by this, and not every plugin gives it back.
         checked.extend(config.remove_entry("version"));
         Ok(checked)

@@ -5,9 +5,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use purlin_model::{Diagnostic, Event, Events, Result, Stream};
-use purlin_process::{Command, describe_exit};
+use purlin_process::{Command, describe_exit, each_line};
 
-use crate::process::{self, each_line};
+use crate::process;
 
 /// How much of a failed tool's output is shown.
 const KEPT_LINES: usize = 60;

@@ -1,7 +1,7 @@
 //! Keeping secrets secret on their way through Azure, which returns them unmarked.
 
 use purlin_azure_catalogue::{Object, Type};
-use purlin_model::{Properties, Value};
+use purlin_model::{Properties, Value, secret_texts};
 
 /// A shorter secret would be found inside other texts by chance.
 const SHORTEST_SEARCHED: usize = 8;
@@ -11,7 +11,7 @@ const SHORTEST_MASKED: usize = 4;
 pub(crate) fn mark_declared(object: &Object, properties: &mut Properties) {
     for (key, value) in properties {
         match object.property(key) {
-            Some(property) if property.secret && !value.is_null() => mark(value),
+            Some(property) if property.secret && !value.is_null() => value.mark_secret(),
             Some(property) => mark_declared_within(&property.ty, value),
             None => {}
         }
@@ -40,7 +40,7 @@ pub(crate) fn conceal(object: &Object, answer: &mut Properties, sent: &Propertie
     let reveals = |text: &str| {
         secrets.iter().any(|secret| text == *secret || (secret.len() >= SHORTEST_SEARCHED && text.contains(secret)))
     };
-    answer.values_mut().for_each(|value| mark_texts(value, &reveals));
+    answer.values_mut().for_each(|value| value.mark_texts(&reveals));
 }
 
 /// Marks inputs that were read back like the ones that were `sent`.
@@ -66,35 +66,13 @@ fn mirror(value: &mut Value, sent: &Value) {
                 named.or(sent.get(index)).into_iter().for_each(|sent| mirror(item, sent));
             }
         }
-        (value, sent) if sent.contains_secret() => mark(value),
+        (value, sent) if sent.contains_secret() => value.mark_secret(),
         _ => {}
     }
-}
-
-fn mark_texts(value: &mut Value, reveals: &dyn Fn(&str) -> bool) {
-    match value {
-        Value::String(text) if reveals(text) => mark(value),
-        Value::Array(items) => items.iter_mut().for_each(|item| mark_texts(item, reveals)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| mark_texts(field, reveals)),
-        _ => {}
-    }
-}
-
-fn mark(value: &mut Value) {
-    *value = std::mem::take(value).secret();
 }
 
 /// `text` without any string that is, or lies within, a secret of `sent`.
 pub(crate) fn mask(text: &str, sent: &Properties) -> String {
-    let mut secrets: Vec<&str> = Vec::new();
-    for value in sent.values() {
-        value.walk(&mut |value| {
-            if let Value::Secret(inner) = value {
-                inner.walk(&mut |part| secrets.extend(part.as_str()));
-            }
-        });
-    }
-    secrets.retain(|secret| secret.len() >= SHORTEST_MASKED);
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
+    let secrets = secret_texts(sent).into_iter().filter(|secret| secret.len() >= SHORTEST_MASKED);
+    secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
 }

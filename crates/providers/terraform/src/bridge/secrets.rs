@@ -1,6 +1,6 @@
 //! Terraform's values have no secret marks, so the bridge puts them back, and keeps secrets out of messages.
 
-use purlin_model::{Diagnostic, Properties, Severity, Value};
+use purlin_model::{Diagnostic, Properties, Severity, Value, secret_texts};
 
 use super::mapping::{Mapping, Member, with_fields};
 use crate::host::{self, Problem, Type};
@@ -71,7 +71,12 @@ pub(super) fn carry_over(inputs: &Properties, outputs: &mut Properties) {
     if inputs.values().any(Value::contains_secret) {
         mirror(inputs, outputs);
         let secrets = secret_texts(inputs);
-        outputs.values_mut().for_each(|output| mark_quotes(output, &secrets));
+        let quotes = |text: &str| {
+            secrets
+                .iter()
+                .any(|secret| text == *secret || (secret.len() >= DISTINCTIVE_LENGTH && text.contains(secret)))
+        };
+        outputs.values_mut().for_each(|output| output.mark_texts(&quotes));
     }
 }
 
@@ -79,37 +84,10 @@ fn mirror(inputs: &Properties, outputs: &mut Properties) {
     for (name, input) in inputs.iter().filter(|(_, input)| input.contains_secret()) {
         match (input, outputs.get_mut(name)) {
             (Value::Object(inputs), Some(Value::Object(outputs))) => mirror(inputs, outputs),
-            (_, Some(output)) if !output.is_null() => *output = std::mem::take(output).secret(),
+            (_, Some(output)) if !output.is_null() => output.mark_secret(),
             _ => {}
         }
     }
-}
-
-fn mark_quotes(output: &mut Value, secrets: &[&str]) {
-    let quotes =
-        |text: &str, secret: &str| text == secret || (secret.len() >= DISTINCTIVE_LENGTH && text.contains(secret));
-    match output {
-        Value::String(text) if secrets.iter().any(|secret| quotes(text, secret)) => {
-            *output = std::mem::take(output).secret();
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| mark_quotes(item, secrets)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| mark_quotes(field, secrets)),
-        _ => {}
-    }
-}
-
-/// The strings inside secrets, longest first.
-fn secret_texts(properties: &Properties) -> Vec<&str> {
-    let mut texts = Vec::new();
-    for property in properties.values() {
-        property.walk(&mut |value| {
-            if let Value::Secret(secret) = value {
-                secret.walk(&mut |inner| texts.extend(inner.as_str().filter(|text| !text.is_empty())));
-            }
-        });
-    }
-    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
-    texts
 }
 
 fn redact(message: &str, inputs: &Properties) -> String {
