@@ -143,6 +143,19 @@ impl Value {
         marks
     }
 
+    /// The marks on the value as a whole, without those on its parts.
+    pub fn outer_marks(&self) -> Marks {
+        match self {
+            Self::Secret(inner) => Marks { secret: true, ..inner.outer_marks() },
+            Self::Dependent(dependent) => {
+                let mut marks = dependent.value.outer_marks();
+                marks.dependencies.extend(dependent.dependencies.iter().cloned());
+                marks
+            }
+            _ => Marks::default(),
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.unmarked(), Self::Null)
     }

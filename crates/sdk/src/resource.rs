@@ -15,7 +15,7 @@ use crate::backend::GET_RESOURCE;
 use crate::decode::Mismatch;
 use crate::later::Later;
 use crate::session::Session;
-use crate::source::{Source, outer_marks};
+use crate::source::Source;
 use crate::{Arg, Data, Input, Json, Output, Result};
 
 /// Any resource. Every generated resource type dereferences to this.
@@ -99,14 +99,14 @@ impl Resource {
             let Some(state) = state.await? else { return Ok(reference) };
             let absent = if state.certainty == Certainty::Planned { Value::Unknown } else { Value::Null };
             let sources = state.output_dependencies.get(&key).into_iter().flatten().chain([&state.urn]).cloned();
-            Ok(outer_marks(&reference).apply(state.outputs.get(&key).cloned().unwrap_or(absent).depending_on(sources)))
+            Ok(reference.outer_marks().apply(state.outputs.get(&key).cloned().unwrap_or(absent).depending_on(sources)))
         });
         Source::new(value, format!("`{name}` of {}", self.reference.label))
     }
 
     fn identity(&self, name: &str, part: fn(&ResourceReference) -> Value) -> Output<String> {
         let value = self.reference.value.then(move |value| match value.unmarked() {
-            Value::Reference(reference) => Ok(outer_marks(&value).apply(part(reference))),
+            Value::Reference(reference) => Ok(value.outer_marks().apply(part(reference))),
             _ => Ok(value),
         });
         Output::read(Source::new(value, format!("`{name}` of {}", self.reference.label)))

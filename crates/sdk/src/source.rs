@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use purlin_model::{Diagnostic, Marks, Value};
+use purlin_model::{Diagnostic, Value};
 
 use crate::later::Later;
 use crate::{Data, Output, Result};
@@ -53,21 +53,8 @@ impl Source {
     fn part(&self, label: impl Into<Rc<str>>, take: impl FnOnce(&Value) -> Result<Value> + 'static) -> Self {
         let part = self.value.then(|whole| {
             let part = if whole.is_unknown() { Value::Unknown } else { take(whole.unmarked())? };
-            Ok(outer_marks(&whole).apply(part))
+            Ok(whole.outer_marks().apply(part))
         });
         Self::new(part, label)
-    }
-}
-
-/// The marks on a value as a whole, without those on its parts.
-pub(crate) fn outer_marks(value: &Value) -> Marks {
-    match value {
-        Value::Secret(inner) => Marks { secret: true, ..outer_marks(inner) },
-        Value::Dependent(dependent) => {
-            let mut marks = outer_marks(&dependent.value);
-            marks.dependencies.extend(dependent.dependencies.iter().cloned());
-            marks
-        }
-        _ => Marks::default(),
     }
 }
