@@ -54,9 +54,9 @@ impl Args {
 
     fn of_value(&self, value: &Value, path: PropertyPath) -> Result<Self> {
         match value.unmarked() {
-            Value::Object(fields) => Ok(self.part(fields.clone(), outer_marks(value), path)),
+            Value::Object(fields) => Ok(self.part(fields.clone(), value.outer_marks(), path)),
             Value::Null | Value::Unknown => {
-                Ok(Self { is_unknown: value.is_unknown(), ..self.part(Properties::new(), outer_marks(value), path) })
+                Ok(Self { is_unknown: value.is_unknown(), ..self.part(Properties::new(), value.outer_marks(), path) })
             }
             _ => Err(mismatch("an object", value).with_property(path)),
         }
@@ -103,7 +103,7 @@ impl Args {
     /// The elements of a list. `None` if it is not there, or not known.
     pub(crate) fn list(&mut self, name: &'static str) -> Result<Option<Vec<Value>>> {
         let value = self.take(name);
-        let marks = outer_marks(&value);
+        let marks = value.outer_marks();
         self.expect(name, &value, "a list", |value| {
             Some(value.as_array()?.iter().map(|item| marks.apply(item.clone())).collect())
         })
@@ -229,19 +229,6 @@ fn mismatch(expected: &str, value: &Value) -> Diagnostic {
     Diagnostic::error(format!("expected {expected}, found {}", value.kind_name()))
 }
 
-/// The marks on a value itself, without those inside it.
-pub(crate) fn outer_marks(value: &Value) -> Marks {
-    match value {
-        Value::Secret(inner) => Marks { secret: true, ..outer_marks(inner) },
-        Value::Dependent(dependent) => {
-            let mut marks = outer_marks(&dependent.value);
-            marks.dependencies.extend(dependent.dependencies.iter().cloned());
-            marks
-        }
-        _ => Marks::default(),
-    }
-}
-
 /// What `work` makes of a value, with all its marks. It is unknown if any part of the value is.
 pub(crate) fn derive(value: &Value, work: impl FnOnce(&Value) -> Value) -> Value {
     value.marks().apply(if value.contains_unknown() { Value::Unknown } else { work(value) })
@@ -267,14 +254,14 @@ pub(crate) fn concat<const N: usize>(parts: [Value; N]) -> Value {
 
 /// Lists, one after another.
 pub(crate) fn chain<const N: usize>(lists: [&Value; N]) -> Value {
-    let marks = lists.iter().map(|list| outer_marks(list).apply(Value::Null)).collect::<Value>().marks();
+    let marks = lists.iter().map(|list| list.outer_marks().apply(Value::Null)).collect::<Value>().marks();
     let items = lists.iter().filter_map(|list| list.as_array()).flatten().cloned();
     marks.apply(if lists.iter().any(|list| list.is_unknown()) { Value::Unknown } else { items.collect() })
 }
 
 /// What `work` makes of each element of a list. Null and unknown stay as they are.
 pub(crate) fn each(list: &Value, work: impl FnMut(&Value) -> Value) -> Value {
-    list.as_array().map_or_else(|| list.clone(), |items| outer_marks(list).apply(items.iter().map(work).collect()))
+    list.as_array().map_or_else(|| list.clone(), |items| list.outer_marks().apply(items.iter().map(work).collect()))
 }
 
 /// An object of the fields that are set, or null if none is.
@@ -299,7 +286,7 @@ pub(crate) fn merged<const N: usize>(layers: [Properties; N]) -> Properties {
 
 /// Layers of maps, of which the later win.
 pub(crate) fn merged_maps<const N: usize>(layers: [&Value; N]) -> Value {
-    let marks = layers.iter().map(|layer| outer_marks(layer).apply(Value::Null)).collect::<Value>().marks();
+    let marks = layers.iter().map(|layer| layer.outer_marks().apply(Value::Null)).collect::<Value>().marks();
     let entries =
         layers.iter().filter_map(|layer| layer.as_object()).flatten().map(|(key, value)| (key, value.clone()));
     marks.apply(if layers.iter().any(|layer| layer.is_unknown()) { Value::Unknown } else { Value::object(entries) })

@@ -8,8 +8,6 @@ use purlin_model::{
     ResourceOptions, ResourceReference, Result, SourcePosition, Urn, Value,
 };
 
-use crate::args::outer_marks;
-
 /// A registered resource, under which more can be added.
 #[derive(Clone)]
 pub(crate) struct Scope {
@@ -155,7 +153,7 @@ pub(crate) fn field(registrar: &dyn Registrar, holder: &Value, path: &str) -> Va
         Value::Array(items) => name.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or_default(),
         other => other.get(name).cloned().unwrap_or_default(),
     };
-    let found = if found.is_null() { Value::Null } else { outer_marks(holder).apply(found) };
+    let found = if found.is_null() { Value::Null } else { holder.outer_marks().apply(found) };
     match rest {
         Some(rest) => field(registrar, &found, rest),
         None => found,

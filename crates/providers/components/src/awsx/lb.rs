@@ -4,7 +4,7 @@ use futures::join;
 use purlin_model::{Properties, Result, Value};
 
 use super::ec2::{DefaultVpc, GET_SUBNET, SECURITY_GROUP, open_security_group};
-use crate::args::{Args, derive, first, merged, outer_marks, properties};
+use crate::args::{Args, derive, first, merged, properties};
 use crate::scope::{Scope, all, references};
 
 pub(super) async fn application_load_balancer(scope: &Scope, mut args: Args) -> Result<Properties> {
@@ -77,7 +77,7 @@ async fn placement(scope: &Scope, args: &mut Args, region: &Value) -> Result<(Va
         Value::Array(items) if !items.is_empty() => (items.iter().map(id).collect(), id(&items[0])),
         _ => return Err(args.error_at(source, "expected a list of at least one subnet")),
     };
-    let marks = outer_marks(&list);
+    let marks = list.outer_marks();
     let subnet = scope.invoke(GET_SUBNET, properties([("id", marks.apply(any)), ("region", region.clone())])).await?;
     Ok((if is_mapped { Value::Null } else { marks.apply(ids) }, scope.field(&subnet, "vpcId")))
 }

@@ -4,7 +4,7 @@ use futures::join;
 use purlin_model::{Properties, Result, Value};
 
 use super::named;
-use crate::args::{Args, chain, concat, derive, first, merged, merged_maps, outer_marks, properties};
+use crate::args::{Args, chain, concat, derive, first, merged, merged_maps, properties};
 use crate::awsx::{DefaultVpc, GET_SUBNET, SECURITY_GROUP};
 use crate::scope::{Scope, all, references};
 
@@ -49,7 +49,7 @@ async fn vpc_of(scope: &Scope, subnet: Value) -> Result<Value> {
 /// Those of `subnets` that have no route to an internet gateway, or all of them if each has one.
 pub(super) async fn prefer_private(scope: &Scope, subnets: &Value) -> Result<Value> {
     let Some(ids) = subnets.as_array() else { return Ok(subnets.clone()) };
-    let marks = outer_marks(subnets);
+    let marks = subnets.outer_marks();
     let verdicts = all(ids.iter().map(|id| is_private(scope, marks.apply(id.clone()))).collect::<Vec<_>>()).await?;
     let private = ids.iter().zip(&verdicts).filter(|(_, verdict)| verdict.as_bool() == Some(true));
     let private: Vec<_> = private.map(|(id, _)| id.clone()).collect();

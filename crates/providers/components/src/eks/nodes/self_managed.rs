@@ -5,7 +5,7 @@ use purlin_model::{Diagnostic, Properties, PropertyPath, ResourceOptions, Result
 use super::image::{Image, System};
 use super::user_data::{Manager, UserData};
 use super::{LAUNCH_TEMPLATE, USUAL_INSTANCE_TYPE};
-use crate::args::{Args, block, chain, concat, each, first, merged, merged_maps, outer_marks, properties, text};
+use crate::args::{Args, block, chain, concat, each, first, merged, merged_maps, properties, text};
 use crate::eks::named;
 use crate::eks::network::{NodeSecurity, ownership_tag, prefer_private};
 use crate::scope::{Scope, after};
@@ -253,7 +253,7 @@ fn propagated_tags(scope: &Scope, cluster: &Value, given: &Value) -> Value {
         own.push(tag("Name".into(), concat([scope.field(cluster, "name"), "-worker".into()])));
     }
     let listed = |tags: &Properties| {
-        outer_marks(given).apply(tags.iter().map(|(key, value)| tag(key.as_str().into(), value.clone())).collect())
+        given.outer_marks().apply(tags.iter().map(|(key, value)| tag(key.as_str().into(), value.clone())).collect())
     };
     chain([&given.as_object().map_or_else(|| given.clone(), listed), &own.into()])
 }
