@@ -1,5 +1,4 @@
 //! Programs in each language.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod full;
 

@@ -1,5 +1,4 @@
 //! Pulumi's plugins and dynamic providers.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;

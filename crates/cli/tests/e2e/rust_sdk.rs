@@ -1,5 +1,4 @@
 //! `purlin package add`, and programs written with the Rust SDK. Whatever runs Cargo is in the full tier.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod full;
 
