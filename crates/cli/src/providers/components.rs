@@ -11,17 +11,17 @@ use super::Wiring;
 /// Called once for each command, when the first of these packages is needed.
 pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
     let image_builder = std::env::var("PURLIN_IMAGE_BUILDER").ok().filter(|name| !name.is_empty());
-    Ok(Arc::new(Source(Settings { image_builder, sandbox: wiring.sandbox.is_some() })))
+    Ok(Arc::new(Source(Components::all(&Settings { image_builder, sandbox: wiring.sandbox.is_some() }))))
 }
 
-struct Source(Settings);
+struct Source(Vec<Components>);
 
 #[async_trait]
 impl PackageSource for Source {
     async fn load(&self, spec: &PackageSpec) -> Result<Arc<dyn Package>> {
         let name = spec.package_name();
-        match Components::new(name, &self.0) {
-            Some(package) => Ok(Arc::new(package)),
+        match self.0.iter().find(|package| package.name() == name) {
+            Some(package) => Ok(Arc::new(package.clone())),
             None => Err(Diagnostic::error(format!("purlin has no built-in `{name}` package")).with_help(format!(
                 "to use Pulumi's plugin, run `purlin config set --path purlin:providers.{name} plugin`"
             ))),

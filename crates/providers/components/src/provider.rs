@@ -62,10 +62,15 @@ pub struct Components {
 }
 
 impl Components {
-    /// The package called `name`, if it is built in.
-    pub fn new(name: &str, settings: &Settings) -> Option<Self> {
-        let name = [Name::Awsx, Name::Eks].into_iter().find(|known| known.as_str() == name)?;
-        Some(Self { name, images: Arc::new(Images::new(settings.clone())), login: Arc::new(Login::new(settings)) })
+    /// Every package. A run must keep to these and their clones: an image is pushed with what its component noted.
+    pub fn all(settings: &Settings) -> Vec<Self> {
+        let (images, login) = (Arc::new(Images::new(settings.clone())), Arc::new(Login::new(settings)));
+        [Name::Awsx, Name::Eks].map(|name| Self { name, images: images.clone(), login: login.clone() }).into()
+    }
+
+    /// The package's name.
+    pub fn name(&self) -> &str {
+        self.name.as_str()
     }
 }
 

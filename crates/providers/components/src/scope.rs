@@ -120,8 +120,8 @@ impl Scope {
 
     /// The resource as a value.
     pub(crate) fn reference(&self) -> Value {
-        let reference =
-            ResourceReference { urn: self.urn().clone(), id: self.id().without_marks(), package_version: None };
+        let id = if self.is_component { Value::Null } else { self.id().without_marks() };
+        let reference = ResourceReference { urn: self.urn().clone(), id, package_version: None };
         Value::from(reference).depending_on([self.urn().clone()])
     }
 

@@ -90,7 +90,7 @@ struct Cluster {
 pub(super) async fn cluster(scope: &Scope, args: Args, login: &Login) -> Result<Properties> {
     let mut cluster = Cluster::read(scope, args)?;
     if cluster.contents.has_kubernetes_objects() {
-        login.check().await?;
+        login.check(scope, &cluster.identity).await?;
     }
     cluster.network.complete(scope).await?;
     cluster.add(scope, login).await

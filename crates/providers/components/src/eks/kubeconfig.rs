@@ -51,9 +51,14 @@ impl Login {
     }
 
     /// Fails unless a kubeconfig's command will work here. Otherwise that would show once the cluster is up.
-    pub(super) async fn check(&self) -> Result<()> {
+    pub(super) async fn check(&self, scope: &Scope, identity: &Identity) -> Result<()> {
         if self.sandbox {
             return Ok(());
+        }
+        if identity.profile.is_null() && scope.provider_settings("aws").contains_key("accessKey") {
+            let warning = Diagnostic::warning("the cluster's kubeconfig cannot use the AWS provider's `accessKey`")
+                .with_detail("it runs `aws eks get-token`, and at first only the cluster's creator may log in");
+            scope.log(warning.with_help("log `aws` in as the same identity, or set `providerCredentialOpts`"));
         }
         let ask = async || {
             let output = purlin_process::output(purlin_process::command("aws").arg("--version")).await;
