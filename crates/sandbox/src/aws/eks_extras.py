@@ -1,4 +1,4 @@
-"""EKS add-ons and access entries, which moto lacks. They are records only: nothing is installed or enforced."""
+"""EKS add-ons, access entries and updates, which moto lacks. They are records: nothing is installed or enforced."""
 
 # mypy: disable-error-code="import-not-found"
 
@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from moto.core import DEFAULT_ACCOUNT_ID
+from moto.core.utils import camelcase_to_underscores
 from moto.eks.models import eks_backends
 from werkzeug.wrappers import Request, Response
 
@@ -76,8 +77,12 @@ def route(request: Request, clusters: Json, path: list[str]) -> Json | None:
             compatible = {"clusterVersion": request.args.get("kubernetesVersion", ""), "defaultVersion": True}
             versions = [{"addonVersion": ADDON_VERSION, "compatibilities": [compatible]}]
             return {"addons": [{"addonName": request.args.get("addonName", ""), "addonVersions": versions}]}
-        case ["clusters", _, "updates", update] if "addonName" in request.args:
+        case ["clusters", _, "updates", update]:
             return {"update": {"id": update, "status": "Successful"}}
+        case ["clusters", name, "updates" | "update-config"] if request.method == "POST" and name in clusters:
+            return on_update(request, clusters[name])
+        case ["clusters", name, "node-groups", group, "update-version"] if name in clusters:
+            return on_update(request, clusters[name].nodegroups[group])
         case ["clusters", name, collection, *rest] if collection in KINDS:
             if name not in clusters:
                 raise missing(f"cluster {name}")
@@ -95,6 +100,15 @@ def route(request: Request, clusters: Json, path: list[str]) -> Json | None:
 def payload(request: Request) -> Json:
     sent: Json = json.loads(request.get_data() or "{}")
     return sent
+
+
+def on_update(request: Request, subject: Any) -> Json:
+    """An update is done at once. A block of settings in it may be partial."""
+    for key, given in payload(request).items():
+        name = camelcase_to_underscores(key)
+        before = getattr(subject, name, None)
+        setattr(subject, name, before | given if isinstance(before, dict) else given)
+    return {"update": {"id": str(uuid.uuid4()), "status": "Successful"}}
 
 
 def on_all(request: Request, cluster: Any, kind: Kind) -> Json:

@@ -9,17 +9,28 @@ from typing import Any
 from xml.etree import ElementTree
 
 from moto.core.responses import ActionResult
+from moto.core.utils import camelcase_to_underscores
 from moto.ec2 import ec2_backends
-from moto.ec2.models.nat_gateways import NatGatewayBackend
+from moto.ec2.models.launch_templates import LaunchTemplateBackend
+from moto.ec2.responses import EC2Response
 from moto.ec2.utils import generic_filter
 from moto.ecs import models as ecs
 from moto.ecs.responses import EC2ContainerServiceResponse
 from moto.eks import models as eks
+from moto.eks.responses import EKSResponse
 from moto.s3.responses import S3Response
 from moto.sqs.models import Queue
 from moto.ssm import models as ssm
 
 NODE_IMAGE_PARAMETER = re.compile(r"/aws/service/(eks/optimized-ami|bottlerocket)/.+/image_id")
+UNFILTERED_BY_TAG = (
+    "customer_gateways",
+    "nat_gateways",
+    "transit_gateway_route_tables",
+    "transit_gateway_vpc_attachments",
+    "vpc_peering_connections",
+)
+CLUSTER_SETTINGS = ("accessConfig", "computeConfig", "storageConfig", "upgradePolicy", "deletionProtection")
 
 
 def after(owner: type, method: str, then: Callable[..., None]) -> None:
@@ -77,15 +88,26 @@ def keep_tags_of_new_bucket(response: Any, _request: Any, bucket: str, query: di
         response.backend.put_bucket_tagging(bucket, {tag.findtext("{*}Key"): tag.findtext("{*}Value") for tag in tags})
 
 
-def filter_nat_gateways_by_tag() -> None:
-    """moto ignores the filter, and so would offer another gateway to a search for an interrupted create."""
-    unfiltered = NatGatewayBackend.describe_nat_gateways
+def filter_by_tag(action: str) -> None:
+    """moto ignores the filter here, and so would offer another object to a search for an interrupted create."""
+    unfiltered = getattr(EC2Response, action)
 
-    def describe(backend: Any, filters: Any, ids: Any) -> Any:
-        by_tag = {name: values for name, values in (filters or {}).items() if name.startswith("tag")}
-        return generic_filter(by_tag, unfiltered(backend, filters, ids))
+    def describe(response: Any) -> Any:
+        filters = response._filters_from_querystring()
+        by_tag = {name: values for name, values in filters.items() if name.startswith("tag")}
+        return ActionResult({key: generic_filter(by_tag, found) for key, found in unfiltered(response).result.items()})
 
-    NatGatewayBackend.describe_nat_gateways = describe
+    setattr(EC2Response, action, describe)
+
+
+def keep_tags_of_new_attachment(response: Any) -> None:
+    newest = next(reversed(response.ec2_backend.transit_gateway_attachments.values()))
+    newest.add_tags(response._parse_tag_specification().get("transit-gateway-attachment", {}))
+
+
+def keep_own_tags_out_of_template(_backend: Any, _name: str, _note: str, data: dict[str, Any], *_: Any) -> None:
+    given = data.get("TagSpecifications", [])
+    given[:] = [each for each in given if each.get("ResourceType") != "launch-template"]
 
 
 def queue_url(queue: Any, _request_url: Any) -> str:
@@ -100,6 +122,12 @@ def invent_no_remote_access(group: Any, *_: Any, remote_access: Any = None, **__
 def give_service_range(cluster: Any, *_: Any, **__: Any) -> None:
     defaults = {"ipFamily": "ipv4", "serviceIpv4Cidr": "172.20.0.0/16"}
     cluster.kubernetes_network_config = defaults | cluster.kubernetes_network_config
+
+
+def keep_cluster_settings(response: Any) -> None:
+    cluster = response.eks_backend.clusters[response._get_param("name")]
+    for name in CLUSTER_SETTINGS:
+        setattr(cluster, camelcase_to_underscores(name), response._get_param(name))
 
 
 def publish_node_image(parameters: Any, name: str | None) -> None:
@@ -120,7 +148,11 @@ def fill() -> None:
     EC2ContainerServiceResponse.describe_service_deployments = describe_service_deployments
     after(S3Response, "_bucket_response_put", keep_tags_of_new_bucket)
     Queue.url = queue_url
-    filter_nat_gateways_by_tag()
+    for kind in UNFILTERED_BY_TAG:
+        filter_by_tag(f"describe_{kind}")
+    after(EC2Response, "create_transit_gateway_vpc_attachment", keep_tags_of_new_attachment)
+    after(LaunchTemplateBackend, "create_launch_template", keep_own_tags_out_of_template)
     after(eks.Nodegroup, "__init__", invent_no_remote_access)
     after(eks.Cluster, "__init__", give_service_range)
+    after(EKSResponse, "create_cluster", keep_cluster_settings)
     after(ssm.ParameterDict, "_check_loading_status", publish_node_image)

@@ -67,6 +67,16 @@ class Front:
                 self.turn.release()
 
 
+class Handler(getattr(werkzeug_app, "MotoRequestHandler", WSGIRequestHandler)):  # type: ignore[misc]
+    """Sends a reply's headers and body together. Go's SDK can lose a body that comes later, and repeats the request."""
+
+    wbufsize = 1 << 16
+
+    def make_environ(self) -> Any:
+        self.wfile.flush()  # a client may be waiting for `100 Continue`
+        return super().make_environ()
+
+
 def main() -> None:
     with socket.socket(fileno=os.dup(0)) as listener:
         host, port = listener.getsockname()
@@ -80,8 +90,7 @@ def main() -> None:
     moto_gaps.fill()
     eks_planes.link(socket.socket(fileno=os.dup(1)))
 
-    handler = getattr(werkzeug_app, "MotoRequestHandler", WSGIRequestHandler)
-    server = make_server(host, port, Front(), threaded=True, request_handler=handler, fd=0)
+    server = make_server(host, port, Front(), threaded=True, request_handler=Handler, fd=0)
     print("ready", flush=True)
     os.dup2(2, 1)
     server.serve_forever()

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import socket
 
 import boto3
 from botocore.config import Config
@@ -27,8 +28,14 @@ seen["deployment"] = described["serviceDeployments"][0]["status"]
 
 role = "arn:aws:iam::123456789012:role/team/admin"
 network = {"resourcesVpcConfig": {}, "kubernetesNetworkConfig": {"ipFamily": "ipv4"}}
-cluster = eks.create_cluster(name="main", roleArn=role, **network)["cluster"]
+cluster = eks.create_cluster(name="main", roleArn=role, accessConfig={"authenticationMode": "API"}, **network)[
+    "cluster"
+]
 seen["service range"] = cluster["kubernetesNetworkConfig"]["serviceIpv4Cidr"]
+update = eks.update_cluster_version(name="main", version="1.34")["update"]["id"]
+cluster = eks.describe_cluster(name="main")["cluster"]
+status = eks.describe_update(name="main", updateId=update)["update"]["status"]
+seen["cluster"] = [cluster["accessConfig"]["authenticationMode"], cluster["version"], status]
 group = eks.create_nodegroup(clusterName="main", nodegroupName="nodes", subnets=["subnet-1"], nodeRole=role)
 seen["remote access"] = group["nodegroup"].get("remoteAccess")
 
@@ -65,5 +72,14 @@ itself = endpoint.removeprefix("http://")
 proxy = http.client.HTTPConnection(itself)
 proxy.request("CONNECT", itself)
 seen["tunnel"] = proxy.getresponse().status
+
+
+def first_read() -> bytes:
+    with socket.create_connection((proxy.host, proxy.port)) as connection:
+        connection.sendall(f"GET /site?tagging HTTP/1.1\r\nHost: {itself}\r\n\r\n".encode())
+        return connection.recv(4096)
+
+
+seen["whole replies"] = all(first_read().partition(b"\r\n\r\n")[2] for _ in range(50))
 
 print(json.dumps(seen))

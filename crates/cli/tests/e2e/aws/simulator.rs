@@ -14,6 +14,7 @@ fn the_gaps_in_moto_are_filled() {
         "running": [3, 5],
         "deployment": "SUCCESSFUL",
         "service range": "172.20.0.0/16",
+        "cluster": ["API", "1.34", "Successful"],
         "remote access": null,
         "add-on": ["ACTIVE", "v2", {"a": "b"}],
         "access policies": 1,
@@ -21,6 +22,7 @@ fn the_gaps_in_moto_are_filled() {
         "node image exists": true,
         "tagged gateways": ["b"],
         "tunnel": 403,
+        "whole replies": true,
     });
     assert_eq!(seen, expected);
 }
