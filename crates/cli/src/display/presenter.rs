@@ -158,8 +158,8 @@ impl Presenter {
         self.ticked = Instant::now();
         let size = self.live_size();
         let Some(Current { pass, progress, .. }) = &mut self.current else { return };
-        if let Some((rows, _)) = size {
-            ui::draw_live(&progress.block(if pass.mode == Mode::Preview { "Previewing" } else { pass.doing }, rows));
+        if let Some(size) = size {
+            ui::draw_live(&progress.block(if pass.mode == Mode::Preview { "Previewing" } else { pass.doing }, size));
         } else {
             let reminders = progress.reminders();
             self.say(reminders);

@@ -10,6 +10,7 @@ use purlin_model::{Op, ResourceKind, Step, Urn};
 use super::changes::Action;
 use super::report::{self, Detail};
 use super::values;
+use crate::ui::mask;
 use crate::ui::text::{self, BOLD, DIM, RED, Text};
 
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
@@ -65,7 +66,7 @@ impl Progress {
         self.running.insert((step.urn.clone(), step.op), running);
         let wording = Action::of(step).wording();
         (step.op != Op::Refresh && Action::of(step) != Action::Same)
-            .then(|| self.line(DIM, wording.symbol, wording.doing, step))
+            .then(|| self.line(DIM, wording.symbol, wording.doing, step, Text::default()))
     }
 
     pub(super) fn wait(&mut self, urn: &Urn, reason: &str) {
@@ -81,13 +82,13 @@ impl Progress {
         let wording = action.wording();
         self.finished += usize::from(!step.urn.is_default_provider());
         ((action != Action::Same || self.detail.sames) && !step.urn.is_default_provider())
-            .then(|| self.line(wording.style, wording.symbol, wording.done, step).then(took))
+            .then(|| self.line(wording.style, wording.symbol, wording.done, step, took))
     }
 
     /// Records a failure, and gives its line.
     pub(super) fn fail(&mut self, step: &Step) -> Text {
         let took = self.end(step);
-        self.line(RED.bold(), '!', "failed", step).then(took)
+        self.line(RED.bold(), '!', "failed", step, took)
     }
 
     fn end(&mut self, step: &Step) -> Text {
@@ -97,12 +98,10 @@ impl Progress {
         })
     }
 
-    fn line(&self, style: Style, symbol: char, verb: &str, step: &Step) -> Text {
-        let name = name(step).padded(NAME_COLUMN - 1);
-        Text::styled(style, format!("{symbol} {verb:<9} "))
-            .then(name)
-            .then(" ")
-            .with(DIM, report::kind(&step.urn, self.detail))
+    fn line(&self, style: Style, symbol: char, verb: &str, step: &Step, took: Text) -> Text {
+        let name = name(step, usize::MAX).padded(NAME_COLUMN - 1);
+        let start = Text::styled(style, format!("{symbol} {verb:<9} ")).then(name).then(" ");
+        report::with_kind(start, &step.urn, took, self.detail)
     }
 
     /// A line for each step that has been silent for too long.
@@ -110,17 +109,17 @@ impl Progress {
         let due = self.running.values_mut().filter(|running| running.since.elapsed() >= running.next_reminder);
         due.map(|running| {
             running.next_reminder += running.next_reminder.min(LONGEST_SILENCE);
-            Text::styled(DIM, "  still ").then(running.status())
+            Text::styled(DIM, "  still ").then(running.status(usize::MAX))
         })
         .collect()
     }
 
-    /// The block for a terminal of `rows` lines, oldest step first.
-    pub(super) fn block(&self, activity: &str, rows: usize) -> Vec<Text> {
+    /// The block for a terminal of this size, oldest step first.
+    pub(super) fn block(&self, activity: &str, (rows, columns): (usize, usize)) -> Vec<Text> {
         let spinner = SPINNER[(self.elapsed().as_millis() / FRAME.as_millis()) as usize % SPINNER.len()];
         let shown = self.running.values().filter(|running| running.since.elapsed() >= FRAME).take(rows / 2);
         let mut lines: Vec<Text> =
-            shown.map(|running| Text::from(format!("{spinner} ")).then(running.status())).collect();
+            shown.map(|running| Text::from(format!("{spinner} ")).then(running.status(columns / 3))).collect();
         let running = if self.running.is_empty() { String::new() } else { format!(", {} running", self.running.len()) };
         let counts = format!(": {} done{running} ({})", self.finished, whole_seconds(self.elapsed()));
         lines.push(Text::from(format!("{spinner} ")).with(BOLD, activity).with(DIM, counts));
@@ -129,22 +128,24 @@ impl Progress {
 }
 
 impl Running {
-    /// The short type name leaves room, at 80 columns, for what the step is waiting for.
-    fn status(&self) -> Text {
+    /// The short type name, and a limit on the name, leave room at 80 columns for what the step is waiting for.
+    fn status(&self, longest_name: usize) -> Text {
         let action = if self.step.op == Op::Refresh { Action::Read } else { Action::of(&self.step) };
         let (wording, urn) = (action.wording(), &self.step.urn);
         let waiting = self.waiting.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
         Text::styled(wording.style, format!("{:<9} ", wording.doing))
-            .then(name(&self.step))
+            .then(name(&self.step, longest_name))
             .with(DIM, format!(" {} ({})", urn.token().name(), whole_seconds(self.since.elapsed())))
             .then(waiting)
     }
 }
 
 /// During a replacement, two objects go by one name.
-fn name(step: &Step) -> Text {
+fn name(step: &Step, longest: usize) -> Text {
     let which = if matches!(step.op, Op::DeleteReplaced | Op::DiscardReplaced) { " (old)" } else { "" };
-    Text::styled(BOLD, values::name(step.urn.name())).then(which)
+    // Masking comes first, as a secret that is cut short would not be recognised.
+    let name = values::name(&mask::apply(step.urn.name()));
+    Text::styled(BOLD, console::truncate_str(&text::escape(&name), longest, "…")).then(which)
 }
 
 fn whole_seconds(elapsed: Duration) -> String {

@@ -24,6 +24,8 @@ pub struct Detail {
     pub sames: bool,
     pub urns: bool,
     pub secrets: Secrets,
+    /// The width of the terminal, if that is where the report goes.
+    pub columns: Option<usize>,
 }
 
 /// The changes in a preview, under their parents. It is empty if there is nothing to show.
@@ -36,13 +38,16 @@ pub fn tree(record: &Record, detail: Detail) -> Vec<Text> {
         tree.draw(root, "", "", &mut rows);
     }
     let column = rows.iter().map(|row| row.label.width()).filter(|width| *width <= TYPE_COLUMN).max().unwrap_or(0);
-    let lines = |row: Row| std::iter::once(row.label.padded(column).then("  ").with(DIM, row.kind)).chain(row.below);
+    let lines = |row: Row<'_>| {
+        std::iter::once(with_kind(row.label.padded(column).then("  "), row.urn, Text::default(), detail))
+            .chain(row.below)
+    };
     rows.into_iter().flat_map(lines).collect()
 }
 
-struct Row {
+struct Row<'a> {
     label: Text,
-    kind: String,
+    urn: &'a Urn,
     below: Vec<Text>,
 }
 
@@ -73,13 +78,13 @@ impl<'a> Tree<'a> {
         Self { children, principal, detail }
     }
 
-    fn draw(&self, change: &'a Change, branch: &str, trunk: &str, rows: &mut Vec<Row>) {
+    fn draw(&self, change: &'a Change, branch: &str, trunk: &str, rows: &mut Vec<Row<'a>>) {
         let is_principal = std::ptr::eq(self.principal[change.urn()], change);
         let children = self.children.get(&Some(change.urn())).filter(|_| is_principal).map_or(&[][..], Vec::as_slice);
         let margin = Text::styled(DIM, format!("{trunk}{}   ", if children.is_empty() { ' ' } else { '│' }));
         rows.push(Row {
             label: Text::styled(DIM, branch).then(label(change)),
-            kind: kind(change.urn(), self.detail),
+            urn: change.urn(),
             below: details(&change.step, self.detail).into_iter().map(|line| margin.clone().then(line)).collect(),
         });
         for (index, child) in children.iter().enumerate() {
@@ -102,6 +107,14 @@ fn label(change: &Change) -> Text {
 /// What follows a resource's name: its type, or its whole URN.
 pub(super) fn kind(urn: &Urn, detail: Detail) -> String {
     values::name(if detail.urns { urn.as_str() } else { urn.type_name() })
+}
+
+/// A line with a resource's [`kind`] in it. Where the terminal would break it, the type loses its package and module.
+pub(super) fn with_kind(before: Text, urn: &Urn, after: Text, detail: Detail) -> Text {
+    let line = |kind: String| before.clone().with(DIM, kind).then(after.clone());
+    let whole = line(kind(urn, detail));
+    let overflows = detail.columns.is_some_and(|columns| whole.width() > columns);
+    if overflows && !detail.urns { line(values::name(urn.token().name())) } else { whole }
 }
 
 /// What goes under a resource: the reasons for its step, and its diff.

@@ -10,10 +10,11 @@ use purlin_model::{
 use serde_json::{Value as Json, json};
 
 use super::changes::Record;
+use super::progress::Progress;
 use super::{Detail, advice, markdown, report};
 use crate::ui::{self, Text};
 
-const BRIEF: Detail = Detail { full: false, sames: false, urns: false, secrets: Secrets::Masked };
+const BRIEF: Detail = Detail { full: false, sames: false, urns: false, secrets: Secrets::Masked, columns: None };
 const GROUP: &str = "azure-native:resources:ResourceGroup";
 const ACCOUNT: &str = "azure-native:storage:StorageAccount";
 const BUCKET: &str = "aws:s3/bucket:Bucket";
@@ -84,6 +85,18 @@ fn changes_stand_under_their_parents() {
         step(Op::Create, urn("pulumi:providers:aws", "default"), Json::Null, json!({})),
         step(Op::Create, urn("tls:index:Key", "key"), Json::Null, json!({})),
     ])));
+}
+
+#[test]
+fn a_type_is_shortened_where_the_terminal_would_break_its_line() {
+    let identity = urn("azure-native:managedidentity:UserAssignedIdentity", "the-identity-of-the-shop");
+    let steps = [identity, urn(BUCKET, "images")].map(|urn| step(Op::Create, urn, Json::Null, json!({})));
+    let at = |columns| {
+        let detail = Detail { columns: Some(columns), ..BRIEF };
+        let finished = steps.iter().filter_map(|step| Progress::new(detail).finish(step));
+        Text::lines(report::tree(&record(steps.clone()), detail).into_iter().chain(finished)).render(false)
+    };
+    insta::assert_snapshot!(format!("{}\n\n{}", at(80), at(200)));
 }
 
 #[test]

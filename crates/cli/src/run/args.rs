@@ -120,9 +120,10 @@ pub struct DisplayArgs {
 impl DisplayArgs {
     pub fn options(&self, context: &Context, format: Format) -> display::Options {
         let secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
+        let columns = crate::ui::live_size().map(|(_, columns)| columns);
         display::Options {
             format,
-            detail: Detail { full: self.diff, sames: self.show_sames, urns: self.urns, secrets },
+            detail: Detail { full: self.diff, sames: self.show_sames, urns: self.urns, secrets, columns },
             config: self.show_config,
             outputs: !self.suppress_outputs,
             progress: !self.suppress_progress,
