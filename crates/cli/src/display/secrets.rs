@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use purlin_model::{Config, Diagnostic, Event, Properties, ResourceState, Value};
+use purlin_model::{Config, Diagnostic, Event, PRIVATE_STATE_KEY, Properties, ResourceState, Value};
 
 use crate::ui::mask;
 
@@ -40,10 +40,13 @@ pub fn exposed(config: &Config, outputs: &Properties) -> Vec<Diagnostic> {
     warnings
 }
 
-/// Learns the secrets in one resource's state.
+/// Learns the secrets in one resource's state. A provider's private state is left out: it is marked whole, ordinary
+/// words and all, because it may repeat the others.
 pub fn learn_state(state: &ResourceState) {
     if state.values().any(Value::contains_secret) {
-        learn(state.values().chain([&state.urn.name().into(), &state.id.as_deref().unwrap_or_default().into()]));
+        let private = state.outputs.get(PRIVATE_STATE_KEY);
+        let values = state.values().filter(|value| private.is_none_or(|private| !std::ptr::eq(*value, private)));
+        learn(values.chain([&state.urn.name().into(), &state.id.as_deref().unwrap_or_default().into()]));
     }
 }
 
@@ -86,5 +89,24 @@ impl<'a> Strings<'a> {
             Value::Object(fields) => fields.values().for_each(|field| self.collect(field, within)),
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use purlin_model::ResourceKind;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_words_of_a_providers_private_state_are_not_secrets() {
+        let urn = "urn:pulumi:dev::shop::kubernetes:core/v1:Secret::db".parse().unwrap();
+        let mut state = ResourceState::new(urn, ResourceKind::Managed);
+        let secret = |json| Value::from(json).secret();
+        state.outputs.insert("data".into(), secret(json!({"password": "sesame-4711"})));
+        state.outputs.insert(PRIVATE_STATE_KEY.into(), secret(json!({"fieldManager": "a-field-manager"})));
+        learn_state(&state);
+        assert_eq!(mask::apply("a-field-manager sesame-4711"), "a-field-manager [secret]");
     }
 }
