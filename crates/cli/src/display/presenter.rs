@@ -95,9 +95,9 @@ impl Presenter {
         match event {
             Event::Diagnostic(diagnostic) => self.diagnostic(diagnostic),
             Event::Output { stream: Stream::Stdout, line } if self.options.format == Format::Text => {
-                self.print(Stream::Stdout, line.into())
+                self.print(Stream::Stdout, text::without_colors(line).into())
             }
-            Event::Output { line, .. } => self.print(self.message_stream(), line.into()),
+            Event::Output { line, .. } => self.print(self.message_stream(), text::without_colors(line).into()),
             _ => {}
         }
         let options = Options { progress: self.options.progress && self.live_size().is_none(), ..self.options };

@@ -140,6 +140,19 @@ pub fn duration(duration: Duration) -> String {
     }
 }
 
+/// A program's line without its colour codes, which [`escape`] would spell out.
+pub fn without_colors(line: &str) -> String {
+    let mut pieces = line.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1b[", piece]),
+        }
+    }
+    plain
+}
+
 /// Spells out control characters, apart from line feeds and tabs, and the marks that reorder text.
 pub fn escape(content: &str) -> Cow<'_, str> {
     let acts = |c: char| {
@@ -162,6 +175,11 @@ pub fn escape(content: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_colours_are_dropped_from_a_programs_line() {
+        assert_eq!(without_colors("\x1b[0m\x1b[1;31mmoo\x1b[m \x1b[2J\x1b["), "moo \x1b[2J\x1b[");
+    }
 
     #[test]
     fn content_cannot_act_on_a_terminal() {
