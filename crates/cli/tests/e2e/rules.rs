@@ -1,5 +1,7 @@
 //! Preflight rules.
 
+mod kubernetes;
+
 use crate::harness::Lab;
 use crate::sandbox::Azure;
 
