@@ -22,7 +22,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Removes whatever could lead the provider to a real account. Some calls put a prefix before the endpoint's host
     /// name, and some have an address of their own, so everything goes through the sandbox as a proxy.
-    pub(crate) fn environment(&self) -> BTreeMap<String, Option<String>> {
+    pub fn environment(&self) -> BTreeMap<String, Option<String>> {
         let leads_away = |name: &String| {
             ["AWS_", "TF_AWS_"].iter().any(|prefix| name.starts_with(prefix) && !name.contains("_TAGS_"))
                 || name.to_uppercase().ends_with("_PROXY")

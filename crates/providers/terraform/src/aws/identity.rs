@@ -1,6 +1,7 @@
 //! What makes an AWS object the one that it is.
 
-use super::recipes::{self, Recipe, render};
+use super::import_id::render;
+use super::recipes::{self, Recipe};
 use crate::host::{Schema, Value};
 
 /// For types with no `id` attribute: the id that pulumi-aws gives them, where that is not their ARN.
@@ -24,7 +25,7 @@ pub(crate) fn names_same_object(terraform_type: &str, prior: &Value, config: &Va
 /// What the inputs say about which object this is.
 pub(super) fn natural_id(terraform_type: &str, fields: &Value) -> Option<String> {
     recipes::of(terraform_type).into_iter().find_map(|recipe| match recipe {
-        Recipe::Unique(template) | Recipe::Setting(template) => render(template, fields),
+        Recipe::Unique(id) | Recipe::Setting(id) => id.of(fields),
         Recipe::Search { arguments, .. } => arguments.iter().map(|(_, template)| render(template, fields)).collect(),
         Recipe::Tagged { .. } | Recipe::Revision | Recipe::Harmless => None,
     })

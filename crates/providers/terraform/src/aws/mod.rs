@@ -3,6 +3,7 @@
 pub(crate) mod config;
 pub(crate) mod functions;
 pub(crate) mod identity;
+mod import_id;
 pub(crate) mod naming;
 mod recipes;
 pub(crate) mod settle;
@@ -110,6 +111,11 @@ pub(crate) fn may_have_happened(error: &host::Error) -> bool {
         "context canceled",
     ];
     !matches!(error, host::Error::Refused(_)) || mentions(error, &NO_VERDICT)
+}
+
+/// Whether a create was refused because its name is in use.
+pub(crate) fn found_name_taken(error: &host::Error) -> bool {
+    mentions(error, &["already exists", "AlreadyExists", "AlreadyOwnedByYou", "Duplicate", "ResourceInUse"])
 }
 
 /// The provider has no error codes, only words.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::recipes::{self, Recipe, render};
+use super::import_id::{ImportId, render};
+use super::recipes::{self, Recipe};
 use super::{Aws, identity, mentions};
 use crate::host::{Error, Host, Kind, Number, Schema, State, Type, Value};
 
@@ -112,7 +113,9 @@ impl Subject<'_> {
         let found = match recipe {
             Recipe::Harmless => return Ok(Claim::Overwrites),
             Recipe::Tagged { .. } => return Ok(Claim::Free(Locator::fresh(By::Tag))),
-            Recipe::Unique(name) | Recipe::Setting(name) | Recipe::Search { arguments: &[(_, name)], .. }
+            Recipe::Unique(ImportId::Template(name))
+            | Recipe::Setting(ImportId::Template(name))
+            | Recipe::Search { arguments: &[(_, name)], .. }
                 if is_random(name) =>
             {
                 Ok(None)
@@ -186,8 +189,8 @@ impl Subject<'_> {
     async fn fields(&self) -> Value {
         let mut fields = self.config.clone();
         let account = self.aws.account(self.host).await;
-        fields.insert("account", account.id.as_str().into());
-        fields.insert("partition", account.partition.as_str().into());
+        fields.insert("$account", account.id.as_str().into());
+        fields.insert("$partition", account.partition.as_str().into());
         if fields.get("region").is_null() {
             fields.insert("region", account.region.as_str().into());
         }
@@ -205,7 +208,7 @@ impl Subject<'_> {
 
     async fn import_id(&self, recipe: Recipe, fields: &Value, token: &str) -> Result<Option<String>, Error> {
         let (source, arguments, attribute) = match recipe {
-            Recipe::Unique(template) | Recipe::Setting(template) => return Ok(render(template, fields)),
+            Recipe::Unique(id) | Recipe::Setting(id) => return Ok(id.of(fields)),
             Recipe::Harmless => return Ok(None),
             Recipe::Search { source, arguments, id } => (source, arguments, id),
             Recipe::Revision => ("aws_ecs_task_definition", &[("task_definition", "{family}")][..], "arn"),
@@ -253,7 +256,7 @@ fn claim_from(
 
 fn applies(recipe: &Recipe, fields: &Value) -> bool {
     match recipe {
-        Recipe::Unique(template) | Recipe::Setting(template) => render(template, fields).is_some(),
+        Recipe::Unique(id) | Recipe::Setting(id) => id.of(fields).is_some(),
         Recipe::Search { arguments, .. } => arguments.iter().all(|(_, template)| render(template, fields).is_some()),
         Recipe::Tagged { .. } | Recipe::Revision | Recipe::Harmless => true,
     }

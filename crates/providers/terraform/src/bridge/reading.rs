@@ -6,7 +6,6 @@ use super::changes::{alike, is_blank};
 use super::resource::Resource;
 use super::saved::Saved;
 use super::table::{Holds, Names};
-use crate::aws::naming;
 use crate::aws::settle::{Claim, Subject};
 use crate::host::{self, Kind, State, Step};
 
@@ -131,10 +130,8 @@ impl Resource<'_> {
         // The objects of `random` and `tls` exist only in state.
         let Some(aws) = &self.provider.aws else { return Ok(Reservation::Repeatable) };
         let config = self.mapping.config(inputs)?;
-        let random_name =
-            self.name_rule(inputs).filter(|(_, input)| naming::is_random(inputs, input, self.context.urn.name()));
         let subject = Subject { aws, host: self.host(), schema: self.schema(), config: &config };
-        let claim = subject.claim(random_name.map(|(rule, _)| rule.field)).await;
+        let claim = subject.claim(self.random_name_field(inputs)).await;
         Ok(match claim.map_err(|error| self.mapping.failure(&error, inputs))? {
             Claim::Free(locator) => Reservation::Free { locator: locator.to_string() },
             Claim::Taken(state) => Reservation::Taken { id: self.id(&state.value) },

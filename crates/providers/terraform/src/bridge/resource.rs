@@ -41,6 +41,12 @@ impl Resource<'_> {
         Some((rule, &self.mapping.member(rule.field)?.name))
     }
 
+    /// The Terraform field that holds a name which was made up with a random suffix, if there is one.
+    pub(super) fn random_name_field(&self, inputs: &Properties) -> Option<&'static str> {
+        let (rule, input) = self.name_rule(inputs)?;
+        naming::is_random(inputs, input, self.context.urn.name()).then_some(rule.field)
+    }
+
     pub(super) async fn check(&self, request: CheckRequest<'_>) -> Result<Properties> {
         let mut inputs = request.inputs.clone();
         inputs.retain(|name, value| !value.is_null() && name != naming::GENERATED);

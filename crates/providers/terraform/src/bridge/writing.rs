@@ -31,6 +31,10 @@ impl Resource<'_> {
             (None, true) => Err(WriteError::Uncertain(Diagnostic::error(
                 "the provider created the object and then did not find it",
             ))),
+            // The provider repeats a request whose reply was lost, and nothing else can have taken a random name.
+            (Some(error), true) if aws::found_name_taken(&error) && self.random_name_field(inputs).is_some() => {
+                Err(WriteError::Uncertain(self.mapping.failure(&error, inputs)))
+            }
             (Some(error), true) => Err(self.no_state(&error, inputs)),
             (Some(error), false) => {
                 // The state of a failed change can claim values that were only planned.

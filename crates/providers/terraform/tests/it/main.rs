@@ -4,6 +4,7 @@
 mod bridge;
 mod generated;
 mod host;
+mod import_ids;
 mod registry;
 
 use std::env;
