@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# For the full tier: buildah, and a registry for it to push to. The registry is Debian's, unpacked and not installed.
+# For the full tier: buildah, podman, and a registry for them to push to. The registry is Debian's, unpacked and not installed.
 set -euo pipefail
 [[ "${PURLIN_TEST_TIER:-default}" == full ]] || exit 0
 
 home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/images"
-packages=(buildah=1.43.0 netavark=1.17.2)
+packages=(buildah=1.43.0 podman=5.8.2 netavark=1.17.2)
 
 [[ "$(cat "$home/installed" 2>/dev/null)" == "${packages[*]}" ]] && exit 0
 rm -rf "$home"

@@ -1,10 +1,12 @@
 //! Programs that deploy to AWS: the real provider, against moto, with boto3 as the witness.
 #![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
+mod eks;
 mod fargate;
 mod full;
 mod image;
 mod provider;
+mod settling;
 mod simulator;
 
 use std::collections::BTreeMap;

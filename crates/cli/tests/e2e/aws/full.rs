@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::{boto, equipped, fargate, inventory, operations, outputs, planned, program, python, sandbox_variables};
+use super::settling::lose_outcomes;
+use super::{boto, equipped, fargate, inventory, operations, outputs, planned, python, sandbox_variables};
 use crate::harness::{Lab, repository, tool, wait_until};
 
 #[test]
@@ -81,7 +82,7 @@ fn common_types_are_created_updated_replaced_imported_and_deleted() {
     assert_eq!((inventory(&lab), contents()), (created.clone(), second));
 
     let ids = outputs(&lab)["ids"].clone();
-    assert_eq!(lose_outcomes(&lab, "name"), TYPES - 2);
+    assert_eq!(lose_outcomes(&lab, locators(&lab)), TYPES - 2);
     lab.ok("up --sandbox --yes --skip-preview");
     assert_eq!((&inventory(&lab), &outputs(&lab)["ids"]), (&created, &ids));
 
@@ -93,15 +94,6 @@ fn common_types_are_created_updated_replaced_imported_and_deleted() {
 
     lab.ok("destroy --sandbox --yes --skip-preview");
     assert_eq!(inventory(&lab), json!({}));
-}
-
-#[test]
-fn a_type_with_no_recipe_is_found_by_its_identity() {
-    let lab = program("aws.s3.BucketAcl('acl', bucket='site', acl='public-read')");
-    boto(&lab, "print(json.dumps(boto3.client('s3').create_bucket(Bucket='site')))");
-    lab.ok("up --sandbox --yes --skip-preview");
-    assert_eq!(lose_outcomes(&lab, "identity"), 1);
-    lab.ok("up --sandbox --yes --skip-preview").says("which an interrupted create had made");
 }
 
 #[test]
@@ -143,34 +135,17 @@ fn component_options_reach_the_children() {
     );
 }
 
-/// Turns resources back into creates whose outcome was lost, and returns how many. A zone cannot be searched for,
-/// and a subscription's ARN is random. An object with no token in a tag is to be found by `otherwise`.
-fn lose_outcomes(lab: &Lab, otherwise: &str) -> usize {
+/// How each of the common types is found. A zone cannot be searched for, and a subscription's ARN is random.
+fn locators(lab: &Lab) -> impl Fn(&Json) -> Option<String> {
     let script = "print(json.dumps({tag['ResourceId']: tag['Value'] for tag in boto3.client('ec2').describe_tags()['Tags'] if tag['Key'] == 'purlin:create'}))";
     let tokens = boto(lab, script);
-    let mut state = lab.ok("stack export --stack sandbox").json();
-    let is_traceable = |resource: &Json| {
-        let token = resource["type"].as_str().unwrap();
-        token.starts_with("aws:") && !token.ends_with(":Zone") && !token.ends_with(":TopicSubscription")
-    };
-    let resources = state["deployment"]["resources"].as_array().unwrap().iter().cloned();
-    let (lost, mut kept): (Vec<_>, Vec<_>) = resources.partition(is_traceable);
-    for resource in &mut kept {
-        resource.as_object_mut().unwrap().retain(|key, _| !key.to_lowercase().ends_with("dependencies"));
+    move |resource| {
+        let kind = resource["type"].as_str()?;
+        let is_traceable =
+            kind.starts_with("aws:") && !kind.ends_with(":Zone") && !kind.ends_with(":TopicSubscription");
+        let by_tag = tokens[resource["id"].as_str()?].as_str().map(|token| format!("tag:{token}"));
+        is_traceable.then(|| by_tag.unwrap_or_else(|| "name:any".into()))
     }
-    let pending = lost.iter().map(|resource| {
-        let locator = tokens[resource["id"].as_str().unwrap()]
-            .as_str()
-            .map_or(format!("{otherwise}:any"), |token| format!("tag:{token}"));
-        let mut intent = resource.clone();
-        intent.as_object_mut().unwrap().retain(|key, _| key != "id" && key != "outputs");
-        json!({"type": "creating", "resource": intent, "purlinLocator": locator})
-    });
-    state["deployment"]["pending_operations"] = pending.collect();
-    state["deployment"]["resources"] = kept.into();
-    lab.write("lost.json", state.to_string());
-    lab.ok("stack import --stack sandbox --file lost.json");
-    lost.len()
 }
 
 /// A name as both sides have it: no case, no underscores, no plural.

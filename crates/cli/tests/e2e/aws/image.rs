@@ -1,4 +1,4 @@
-//! `awsx.ecr.Image`, with buildah and a real registry that asks for a login.
+//! `awsx.ecr.Image`, with buildah, podman and a real registry that asks for a login.
 
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
@@ -51,9 +51,17 @@ fn write_context(lab: &Lab) {
 mod full {
     use super::*;
 
-    /// No Docker engine runs in the tests, so a script stands in for its client.
     #[test]
-    fn an_image_is_pushed_and_built_again_only_when_its_context_changes() {
+    fn buildah_pushes_an_image_and_builds_it_again_only_when_its_context_changes() {
+        push_and_rebuild("buildah", "");
+    }
+
+    #[test]
+    fn podman_pushes_an_image_and_builds_it_again_only_when_its_context_changes() {
+        push_and_rebuild("podman", "--cgroup-manager cgroupfs --events-backend none");
+    }
+
+    fn push_and_rebuild(builder: &str, flags: &str) {
         let mut lab = program(
         "import os
 pushed = awsx.ecr.Image('app', repository_url=os.environ['REGISTRY'] + '/app', registry_id='123456789012', context='app', image_tag='latest')
@@ -65,11 +73,12 @@ pulumi.export('uri', pushed.image_uri)",
         lab.set_env("CONTAINERS_HELPER_BINARY_DIR", tool("images/env/lib/podman"));
         lab.set_env("BUILDAH_ISOLATION", "chroot");
         lab.set_env("REGISTRY", &address);
-        let buildah = format!(
-            "exec {} --storage-driver vfs --root {storage} --runroot {storage}/run \"$@\"",
-            tool("images/env/bin/buildah").display()
+        let (helpers, real) = (tool("images/env/bin"), tool(&format!("images/env/bin/{builder}")));
+        let (helpers, real) = (helpers.display(), real.display());
+        let confined = format!(
+            "PATH={helpers}:$PATH exec {real} {flags} --storage-driver vfs --root {storage} --runroot {storage}/run \"$@\""
         );
-        stand_in(&mut lab, "buildah", &buildah);
+        stand_in(&mut lab, builder, &confined);
         write_context(&lab);
 
         // The greeting that the registry's copy of the exported image holds.
@@ -97,10 +106,11 @@ print(json.dumps(tarfile.open(fileobj=io.BytesIO(layer)).extractfile('greeting')
         assert_eq!((greeting(), calls(&lab, "build").len()), (json!("goodbye"), 2));
 
         lab.write("app/Dockerfile", "FROM scratch\nCOPY missing /\n");
-        lab.fails("up --sandbox --yes --skip-preview").says("`buildah build` exited").says("missing");
+        lab.fails("up --sandbox --yes --skip-preview").says(&format!("`{builder} build` exited")).says("missing");
         assert_eq!(greeting(), "goodbye");
     }
 
+    /// No Docker engine runs in the tests, so a script stands in for its client.
     #[test]
     fn docker_gets_secrets_off_its_command_line_and_a_sandbox_pushes_only_to_loopback() {
         let mut lab = program(

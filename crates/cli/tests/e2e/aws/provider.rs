@@ -46,8 +46,11 @@ pulumi.export('region', bucket.region)"
 mod full {
     use std::os::unix::fs::PermissionsExt;
 
+    use base64::prelude::{BASE64_STANDARD, Engine};
     use rustix::process::{Pid, Signal, kill_process};
+    use serde_json::Value as Json;
 
+    use super::super::label;
     use super::*;
     use crate::harness::{files_under, tool, wait_until};
 
@@ -112,6 +115,51 @@ aws.ec2.SecurityGroup('web', ingress=[{'protocol': 'tcp', 'from_port': 1, 'to_po
         lab.edit("__main__.py", "'security_groups': ['sg-0000000a']", "'self': True");
         assert_eq!(operations(&lab), json!({"SecurityGroup web": "update"}));
         lab.ok("up --sandbox --yes --skip-preview");
+        lab.ok("destroy --sandbox --yes --skip-preview");
+        assert_eq!(inventory(&lab), json!({}));
+    }
+
+    #[test]
+    fn a_program_for_the_previous_major_sdks_runs_unchanged() {
+        let lab = program(include_str!("older_sdk.py"));
+        lab.link("venv", &tool("python-aws-6"));
+        lab.ok("up --sandbox --yes --skip-preview");
+        let exported = outputs(&lab);
+        assert_eq!(exported["regions"], json!(["us-east-1", "us-west-2"]));
+        let site = format!(
+            "s3, site = boto3.client('s3'), {{'Bucket': {}}}
+print(json.dumps([s3.get_bucket_versioning(**site)['Status'], s3.get_bucket_website(**site)['IndexDocument']['Suffix'],
+    s3.get_object(Key='index.html', **site)['Body'].read().decode()]))",
+            exported["site"]
+        );
+        assert_eq!(boto(&lab, &site), json!(["Enabled", "index.html", "hello"]));
+        assert_eq!(operations(&lab), json!({}));
+        lab.ok("destroy --sandbox --yes --skip-preview");
+        assert_eq!(inventory(&lab), json!({}));
+    }
+
+    #[test]
+    fn custom_timeouts_reach_the_provider_and_one_that_runs_out_loses_nothing() {
+        // The provider waits for a minute after moto has made a load balancer.
+        let lab = program(
+            "within = lambda limit: pulumi.ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(create=limit, delete='5m'))
+group = aws.ec2.SecurityGroup('web', opts=within('7m'))
+aws.lb.LoadBalancer('web', subnets=aws.ec2.get_subnets().ids[:2], security_groups=[group.id], opts=within('1s'))",
+        );
+        lab.fails("up --sandbox --yes --skip-preview").says("limit of 1 s").says("is in the stack's state");
+        let made = json!({"load balancers": 1, "security groups": 1});
+        assert_eq!(inventory(&lab), made);
+
+        // The provider notes the limits that it worked to, in nanoseconds.
+        let state = lab.ok("stack export --stack sandbox").json();
+        let resources = state["deployment"]["resources"].as_array().unwrap();
+        let group = resources.iter().find(|resource| label(resource) == "SecurityGroup web").unwrap();
+        let saved: Json = serde_json::from_str(group["outputs"]["__purlin"].as_str().unwrap()).unwrap();
+        let private = String::from_utf8(BASE64_STANDARD.decode(saved["private"].as_str().unwrap()).unwrap()).unwrap();
+        assert!(private.contains(r#""create":420000000000"#), "{private}");
+
+        lab.ok("up --sandbox --yes --skip-preview").says("1 updated");
+        assert_eq!(inventory(&lab), made);
         lab.ok("destroy --sandbox --yes --skip-preview");
         assert_eq!(inventory(&lab), json!({}));
     }

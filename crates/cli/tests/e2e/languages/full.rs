@@ -82,3 +82,17 @@ fn npm_pnpm_and_yarn_install_when_the_manifest_changes() {
         lab.ok("preview").says("the second package");
     }
 }
+
+#[test]
+fn typescript_runs_on_an_sdk_that_pnpm_or_yarn_installed() {
+    for manager in ["pnpm", "yarn"] {
+        let lab = Lab::new().with_package_managers().on_path(tool("node/tools/node_modules/.bin"));
+        let options = format!("options:\n    packagemanager: {manager}");
+        lab.write("Pulumi.yaml", format!("name: demo\nruntime:\n  name: nodejs\n  {options}\n"));
+        lab.write("package.json", r#"{"dependencies": {"@pulumi/pulumi": "3.248.0", "typescript": "5.9.3"}}"#);
+        lab.write("index.ts", "import { getStack } from '@pulumi/pulumi';\nexport const stack: string = getStack();\n");
+        lab.ok("stack init dev");
+        lab.ok("up --yes --skip-preview").says(&format!("Installing package.json with {manager}"));
+        assert_eq!(lab.ok("stack output stack").stdout, "dev\n");
+    }
+}
