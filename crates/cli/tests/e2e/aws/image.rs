@@ -110,6 +110,18 @@ print(json.dumps(tarfile.open(fileobj=io.BytesIO(layer)).extractfile('greeting')
         assert_eq!(greeting(), "goodbye");
     }
 
+    #[test]
+    fn images_show_in_a_preview_when_their_tags_are_alike_or_unknown() {
+        let lab = program(
+            "url = awsx.ecr.Repository('app').url
+for name, tag in {'web': None, 'worker': None, 'later': url.apply(lambda url: url[:4])}.items():
+    awsx.ecr.Image(name, repository_url=url, context='app', image_tag=tag)",
+        );
+        write_context(&lab);
+        let preview = operations(&lab);
+        assert_eq!(["web", "worker", "later"].map(|name| &preview[format!("awsx.BuiltImage {name}")]), ["create"; 3]);
+    }
+
     /// No Docker engine runs in the tests, so a script stands in for its client.
     #[test]
     fn docker_gets_secrets_off_its_command_line_and_a_sandbox_pushes_only_to_loopback() {

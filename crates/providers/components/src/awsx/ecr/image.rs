@@ -29,7 +29,7 @@ impl Images {
     pub(crate) async fn component(&self, scope: &Scope, mut args: Args) -> Result<Properties> {
         args.exactly_one(&["repositoryUrl"])?;
         args.choice("builderVersion", &[("BuilderBuildKit", ())])?;
-        let name = first([&args.take("imageName"), &args.take("imageTag"), &usual_name(&args, scope.stack())]);
+        let tag = first([&args.take("imageName"), &args.take("imageTag"), &usual_name(&args, scope.stack())]);
         args.refuse_others(&[
             "args",
             "cacheFrom",
@@ -40,15 +40,12 @@ impl Images {
             "repositoryUrl",
             "target",
         ])?;
-        let Some(tag) = name.as_str() else {
-            scope.log(Diagnostic::info("the image is named after inputs that are not known yet, so it is not shown"));
-            return Ok(properties([("imageUri", name.marks().apply(Value::Unknown))]));
-        };
         let repository = args.peek("repositoryUrl");
-        let inputs = merged([args.rest(), properties([("tag", tag.into())])]);
+        let inputs = merged([args.rest(), properties([("tag", tag)])]);
 
         self.owners.lock().insert(scope.urn().clone(), (repository.clone().without_marks(), scope.clone()));
-        let image = scope.add(BUILT_IMAGE, tag, inputs).await;
+        // Not named after its tag, which two images can share.
+        let image = scope.add(BUILT_IMAGE, scope.name(), inputs).await;
         self.owners.lock().remove(scope.urn());
 
         let parts = Value::from(vec![repository.clone(), image?.output("digest")]);
@@ -127,7 +124,7 @@ impl Images {
     }
 }
 
-/// The name of an image that the program leaves unnamed.
+/// The tag of an image that the program leaves unnamed.
 fn usual_name(args: &Args, stack: &str) -> Value {
     let sources = Value::object(["context", "dockerfile", "args"].map(|name| (name, args.peek(name))));
     derive(&sources, |sources| {
