@@ -27,8 +27,10 @@ pub(super) fn lose_outcomes(lab: &Lab, locator: impl Fn(&Json) -> Option<String>
 
 mod full {
     use std::collections::{BTreeMap, BTreeSet};
+    use std::io::{BufRead, BufReader, Read, Write};
+    use std::net::{TcpListener, TcpStream};
 
-    use super::super::{boto, operations, outputs, program, python};
+    use super::super::{boto, inventory, operations, outputs, program, python, sandbox_variables};
     use super::*;
 
     /// The locator that each create journalled, or null, by URN.
@@ -62,6 +64,43 @@ mod full {
         );
         assert_eq!(outputs(&lab)["ids"], ids);
         assert_eq!(operations(&lab), json!({}));
+    }
+
+    /// Passes requests on to `endpoint`, and loses the reply to the first that mentions `action`.
+    fn lossy_proxy(endpoint: &str, action: &'static str) -> String {
+        let (listener, moto) = (TcpListener::bind("127.0.0.1:0").unwrap(), endpoint.replace("http://", ""));
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            let mut to_lose = Some(action);
+            for client in listener.incoming().flatten() {
+                let (mut reader, mut head) = (BufReader::new(&client), String::new());
+                while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).unwrap_or(0) > 0 {}
+                let length = head.lines().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+                let Some(length) = length else { continue };
+                let (mut server, mut reply) = (TcpStream::connect(&moto).unwrap(), Vec::new());
+                std::io::copy(&mut head.as_bytes().chain(reader.take(length)), &mut server).unwrap();
+                server.read_to_end(&mut reply).unwrap();
+                if to_lose.take_if(|action| head.contains(*action)).is_none() {
+                    (&client).write_all(&reply).unwrap();
+                }
+            }
+        });
+        url
+    }
+
+    #[test]
+    fn a_create_that_collides_with_its_own_repeated_request_keeps_the_object() {
+        let lab = program(
+            "aws.dynamodb.Table('orders', hash_key='id', attributes=[{'name': 'id', 'type': 'S'}], billing_mode='PAY_PER_REQUEST')",
+        );
+        let mut variables = sandbox_variables(&lab);
+        let proxy = lossy_proxy(&variables["AWS_ENDPOINT_URL"], "CreateTable");
+        variables.insert("AWS_ENDPOINT_URL".into(), proxy);
+        let run = |line: &str| lab.execute(lab.command(line).envs(&variables));
+        lab.ok("stack init dev");
+        run("up --yes --skip-preview").failed().says("Table already exists").says("is in the stack's state");
+        run("up --yes --skip-preview").succeeded().says("1 updated");
+        assert_eq!(inventory(&lab), json!({"tables": 1}));
     }
 
     #[test]
