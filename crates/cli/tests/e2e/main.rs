@@ -18,6 +18,7 @@ mod display;
 mod fleet;
 mod languages;
 mod lifecycle;
+mod manual;
 mod microsoft_clients;
 mod new;
 mod plans;
