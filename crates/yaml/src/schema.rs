@@ -8,8 +8,12 @@ const BRIDGED: [&str; 3] = ["aws", "random", "tls"];
 /// Packages whose resources are all components.
 const COMPONENTS: [&str; 2] = ["awsx", "eks"];
 /// The components of packages that also have other resources.
-const COMPONENT_TOKENS: [&str; 3] =
-    ["kubernetes:helm.sh/v4:Chart", "kubernetes:yaml/v2:ConfigFile", "kubernetes:yaml/v2:ConfigGroup"];
+const COMPONENT_TOKENS: [&str; 4] = [
+    "kubernetes:helm.sh/v4:Chart",
+    "kubernetes:kustomize/v2:Directory",
+    "kubernetes:yaml/v2:ConfigFile",
+    "kubernetes:yaml/v2:ConfigGroup",
+];
 
 /// What a token names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,5 @@
 //! The built-in `kubernetes` provider.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -13,9 +12,9 @@ use super::{SandboxAccess, Wiring};
 pub fn source(wiring: &Wiring) -> Arc<dyn PackageSource> {
     Arc::new(KubernetesSource::new(Host {
         project_dir: wiring.project_dir.clone(),
-        home: wiring.home.clone(),
+
         events: wiring.events.clone(),
-        variables: BTreeMap::new(),
+        variables: wiring.variables.clone(),
         default_kubeconfig: wiring.default_kubeconfig.clone(),
         sandbox: wiring.sandbox.clone().map(|access| Arc::new(Simulated(access)) as Arc<dyn Sandbox>),
     }))

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 use futures::future::BoxFuture;
 use purlin_model::{Config, Events, Result, Value};
 use purlin_runtime::Launcher;
-use purlin_sandbox::{Part, Running};
+use purlin_sandbox::{Env, Part, Running};
 
 pub use self::table::{Packages, list_setting};
 pub use self::usage::{SandboxLink, Usage};
@@ -38,6 +38,8 @@ pub struct Wiring {
     pub events: Events,
     /// Present on a sandbox stack, whose providers must reach the sandbox and nothing else.
     pub sandbox: Option<Arc<dyn SandboxAccess>>,
+    /// What a sandbox stack adds to its program's environment.
+    pub variables: Env,
     /// In a platform, the cluster of a provider that names none.
     pub default_kubeconfig: Option<DefaultKubeconfig>,
     /// What starts the program's dynamic providers, or why nothing can.

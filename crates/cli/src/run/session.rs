@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
             Some(link) => Some(link.variables(&state).await?),
             None => None,
         };
-        let source = Source::new(project, &context.home, variables, shown.debug);
+        let source = Source::new(project, &context.home, variables.clone(), shown.debug);
         let wiring = Wiring {
             home: context.home.clone(),
             project_dir: project.root().to_owned(),
@@ -91,6 +91,7 @@ impl<'a> Session<'a> {
             config: config.clone(),
             events: display.events(),
             sandbox: link.map(|link| Arc::new(link) as Arc<dyn SandboxAccess>),
+            variables: variables.unwrap_or_default(),
             default_kubeconfig: membership.and_then(|member| member.kubeconfig.clone()),
             launcher: source.launcher(),
         };

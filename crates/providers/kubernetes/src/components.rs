@@ -1,4 +1,5 @@
-//! `ConfigFile` and `ConfigGroup`. Version 1 of them runs in the SDK, and only has its text decoded here.
+//! `ConfigFile`, `ConfigGroup` and kustomize's `Directory`. Version 1 of each runs in the SDK, and only gets its objects
+//! from here.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,18 +10,22 @@ use purlin_model::{
 
 use crate::children::{Brood, Child, Family};
 use crate::target::Target;
-use crate::{USE_THE_PLUGIN, manifest};
+use crate::{USE_THE_PLUGIN, kustomize, manifest};
 
 const DECODE: &str = "kubernetes:yaml:decode";
+const KUSTOMIZE: &str = "kubernetes:kustomize:directory";
+const DIRECTORY: &str = "kubernetes:kustomize/v2:Directory";
 const CONFIG_FILE: &str = "kubernetes:yaml/v2:ConfigFile";
 const CONFIG_GROUP: &str = "kubernetes:yaml/v2:ConfigGroup";
 
-pub(crate) fn invoke(token: &TypeToken, arguments: &Properties) -> Result<Properties> {
-    if token.as_str() != DECODE {
-        return Err(unsupported(token));
-    }
+pub(crate) async fn invoke(target: &Target, token: &TypeToken, arguments: &Properties) -> Result<Properties> {
     let text = |key: &str| arguments.get(key).and_then(Value::as_str);
-    let mut objects = manifest::decode(text("text").unwrap_or_default(), "the manifest")?;
+    let required = |key: &str| text(key).ok_or_else(|| Diagnostic::error(format!("`{token}` needs a `{key}`")));
+    let mut objects = match token.as_str() {
+        DECODE => manifest::decode(required("text")?, "the manifest")?,
+        KUSTOMIZE => kustomize::build(&target.host, required("directory")?).await?,
+        _ => return Err(unsupported(token)),
+    };
     if let Some(namespace) = text("defaultNamespace").filter(|namespace| !namespace.is_empty()) {
         manifest::default_to(&mut objects, namespace);
     }
@@ -35,6 +40,7 @@ pub(crate) async fn construct(
     let known: &[&str] = match component.token.as_str() {
         CONFIG_FILE => &["file", "resourcePrefix", "skipAwait"],
         CONFIG_GROUP => &["files", "objs", "yaml", "resourcePrefix", "skipAwait"],
+        DIRECTORY => &["directory", "namespace", "resourcePrefix", "skipAwait"],
         _ => return Err(unsupported(&component.token)),
     };
     let mut inputs = component.inputs.clone();
@@ -44,8 +50,14 @@ pub(crate) async fn construct(
         let problem = Diagnostic::error(format!("a {} has no input `{key}`", component.token.name()));
         problem.with_help(format!("its inputs are {}", known.join(", ")))
     }))?;
-    if component.token.as_str() == CONFIG_FILE && !inputs.contains_key("file") {
-        return Err(Diagnostic::error("a ConfigFile needs a `file`"));
+    let source = known[0];
+    if component.token.as_str() != CONFIG_GROUP
+        && !inputs.get(source).is_some_and(|it| it.is_unknown() || it.as_str().is_some())
+    {
+        return Err(Diagnostic::error(format!(
+            "a {} needs a `{source}`, which is a path or a URL",
+            component.token.name()
+        )));
     }
 
     let family = Family::open(registrar, &component).await?;
@@ -55,21 +67,24 @@ pub(crate) async fn construct(
     {
         return family.close(target, None).await;
     }
-    let prefix = inputs.get("resourcePrefix").and_then(Value::as_str).unwrap_or(&component.name).to_owned();
+    let text = |key: &str| inputs.get(key).and_then(Value::as_str).map(str::to_owned);
+    let (prefix, namespace) = (text("resourcePrefix").unwrap_or(component.name), text("namespace"));
     let skip_await = inputs.get("skipAwait").and_then(Value::as_bool) == Some(true);
-    let folder = target.host.project_dir.clone();
-    let children = tokio::task::spawn_blocking(move || gather(&inputs, &folder)).await;
-    let children = children.map_err(|error| Diagnostic::error("cannot read the manifests").caused_by(&error))??;
-    family.close(target, Some(Brood { children, prefix, namespace: None, skip_await })).await
+    let children = match text("directory") {
+        Some(directory) => {
+            kustomize::build(&target.host, &directory).await?.into_iter().map(|it| Child::of(it, false)).collect()
+        }
+        None => {
+            let folder = target.host.project_dir.clone();
+            let children = tokio::task::spawn_blocking(move || gather(&inputs, &folder)).await;
+            children.map_err(|error| Diagnostic::error("cannot read the manifests").caused_by(&error))??
+        }
+    };
+    family.close(target, Some(Brood { children, prefix, namespace, skip_await })).await
 }
 
 fn unsupported(token: &TypeToken) -> Diagnostic {
-    let instead = match token.module().starts_with("kustomize") {
-        true => "pass the output of `kubectl kustomize` to a ConfigGroup, or ",
-        false => "",
-    };
-    Diagnostic::error(format!("the built-in Kubernetes provider does not support `{token}`"))
-        .with_help(format!("{instead}{USE_THE_PLUGIN}"))
+    Diagnostic::error(format!("the built-in Kubernetes provider does not support `{token}`")).with_help(USE_THE_PLUGIN)
 }
 
 /// An object can be previewed with unknown content, but not with an unknown type or name.

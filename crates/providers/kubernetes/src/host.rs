@@ -16,10 +16,8 @@ pub type DefaultKubeconfig = Arc<dyn Fn() -> BoxFuture<'static, Result<Option<Va
 pub struct Host {
     /// Where relative paths start.
     pub project_dir: PathBuf,
-    /// `PULUMI_HOME`.
-    pub home: PathBuf,
     pub events: Events,
-    /// Added to the environment of every child process.
+    /// Added to the environment of the program, and of every child process.
     pub variables: BTreeMap<String, String>,
     /// The kubeconfig of a provider that selects no cluster itself, ahead of the ambient one.
     pub default_kubeconfig: Option<DefaultKubeconfig>,

@@ -9,6 +9,7 @@ mod components;
 mod helm;
 mod host;
 pub mod kubeconfig;
+mod kustomize;
 mod manifest;
 mod naming;
 mod object;

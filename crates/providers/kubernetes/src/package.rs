@@ -37,7 +37,7 @@ impl KubernetesSource {
     /// Gives the default cluster to a provider that selects none. A run that has no default keeps the last one, so that
     /// one project of a platform, run alone, does not turn to whatever cluster is ambient.
     async fn inherit(&self, prior: Option<&Properties>, config: &mut Properties) -> Result<()> {
-        let is_ambient = |value: &Value| value.as_str().is_some_and(kubeconfig::is_ambient);
+        let is_ambient = |value: &Value| value.as_str().is_some_and(|it| kubeconfig::is_ambient(&self.host, it));
         let selects = |key: &&str| config.get(*key).is_some_and(|value| *key != KUBECONFIG || !is_ambient(value));
         if SELECTORS.iter().any(selects) {
             return Ok(());

@@ -91,7 +91,7 @@ impl Provider for Kubernetes {
         if token.as_str().starts_with(HELM_FUNCTIONS) {
             return self.helm.invoke(token, arguments).await;
         }
-        components::invoke(token, arguments)
+        components::invoke(&self.target, token, arguments).await
     }
 
     async fn construct(&self, registrar: Arc<dyn Registrar>, component: Registration) -> Result<Registered> {

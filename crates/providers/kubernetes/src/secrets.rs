@@ -2,20 +2,43 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use purlin_model::{Diagnostic, Properties, Value};
+use purlin_model::{Diagnostic, Properties, Value, diff};
 
 /// Masking anything shorter would garble a message, and show the secret by what is missing.
 const SHORTEST_MASKED: usize = 4;
 
-/// Marks each output whose namesake among the inputs is secret. Admission may reorder a list, so it is marked whole.
+/// Marks each output whose counterpart among the inputs is secret.
 pub(crate) fn carry_marks(inputs: &Properties, outputs: &mut Properties) {
-    for (key, input) in inputs.iter().filter(|(_, input)| input.contains_secret()) {
-        match (input, outputs.get_mut(key)) {
-            (Value::Object(inputs), Some(Value::Object(outputs))) => carry_marks(inputs, outputs),
-            (_, Some(output)) => *output = std::mem::take(output).secret(),
-            (_, None) => {}
-        }
+    for (key, input) in inputs {
+        outputs.get_mut(key).into_iter().for_each(|output| mark_like(input, output));
     }
+}
+
+fn mark_like(input: &Value, output: &mut Value) {
+    match (input, &mut *output) {
+        _ if !input.contains_secret() => return,
+        (Value::Object(inputs), Value::Object(outputs)) => return carry_marks(inputs, outputs),
+        (Value::Array(inputs), Value::Array(outputs)) => {
+            let secrets = inputs.iter().enumerate().filter(|(_, input)| input.contains_secret());
+            let pairs = secrets.map(|(place, input)| Some((input, counterpart(inputs, place, outputs)?)));
+            if let Some(pairs) = pairs.collect::<Option<Vec<_>>>() {
+                return pairs.into_iter().for_each(|(input, place)| mark_like(input, &mut outputs[place]));
+            }
+        }
+        _ => {}
+    }
+    *output = std::mem::take(output).secret();
+}
+
+/// Where an item of a list has ended up, if that is certain. Admission may add items anywhere.
+fn counterpart(inputs: &[Value], place: usize, outputs: &[Value]) -> Option<usize> {
+    let input = &inputs[place];
+    let is_it = |output: &Value| match input.get("name").zip(output.get("name")) {
+        Some((name, other)) => diff::same(name, other),
+        None => diff::same(input, output),
+    };
+    let mut places = (0..outputs.len()).filter(|place| is_it(&outputs[*place]));
+    places.next().filter(|_| places.next().is_none())
 }
 
 /// Masks the secrets among `inputs` in the server's words, which quote the values that they object to.
@@ -55,11 +78,14 @@ mod tests {
     }
 
     #[test]
-    fn a_list_that_held_a_secret_is_secret_whole() {
-        let spec = Value::object([("env", Value::Array(vec![Value::from("x").secret()]))]);
-        let mut outputs = properties(json!({"spec": {"env": ["injected", "x"], "replicas": 1}}));
-        carry_marks(&[("spec".to_owned(), spec)].into(), &mut outputs);
-        let is_secret = |key| outputs["spec"].get(key).unwrap().is_secret();
-        assert!(is_secret("env") && !is_secret("replicas"));
+    fn a_secret_in_a_list_is_followed_to_its_item_or_else_the_list_is_secret_whole() {
+        let secret = |name: &str| Value::object([("name", name.into()), ("value", Value::from("x").secret())]);
+        let inputs = [("env", "A"), ("renamed", "B")].map(|(key, name)| (key.to_owned(), vec![secret(name)].into()));
+        let list = json!([{"name": "INJECTED", "value": "y"}, {"name": "A", "value": "x"}]);
+        let mut outputs = properties(json!({"env": list, "renamed": list}));
+        carry_marks(&inputs.into(), &mut outputs);
+        let env = outputs["env"].as_array().unwrap();
+        assert!(!outputs["env"].is_secret() && !env[0].contains_secret() && env[1] == secret("A"));
+        assert!(outputs["renamed"].is_secret());
     }
 }

@@ -87,13 +87,13 @@ impl Settings {
         };
         let is_on = |key, name| flag(key, name).map(Option::unwrap_or_default);
         let refusals = [
-            (flag("enableServerSideApply", "ENABLE_SERVER_SIDE_APPLY")? == Some(false))
-                .then(|| unsupported("enableServerSideApply", "turning server-side apply off")),
             text(config, "renderYamlToDirectory").map(|_| unsupported("renderYamlToDirectory", "rendering to files")),
             is_on("alwaysRender", "ALWAYS_RENDER")?.then(|| unsupported("alwaysRender", "rendering to files")),
             is_on("strictMode", "STRICT_MODE")?.then(|| unsupported("strictMode", "strict mode")),
         ];
         Diagnostic::fail_on(refusals.into_iter().flatten())?;
+        // What a program can notice of a client-side apply is that it overwrites the fields of others.
+        let overwrites = flag("enableServerSideApply", "ENABLE_SERVER_SIDE_APPLY")? == Some(false);
         let helm: BTreeMap<String, Option<String>> = structured(config, "helmReleaseSettings")?;
         let [kubeconfig, context, cluster] = SELECTORS.map(|key| text(config, key));
         Ok(Self {
@@ -105,7 +105,7 @@ impl Settings {
             await_all: is_on("PULUMI_K8S_AWAIT_ALL", "AWAIT_ALL")?,
             config_map_mutable: is_on("enableConfigMapMutable", "ENABLE_CONFIGMAP_MUTABLE")?,
             delete_unreachable: is_on("deleteUnreachable", "DELETE_UNREACHABLE")?,
-            patch_force: is_on("enablePatchForce", "ENABLE_PATCH_FORCE")?,
+            patch_force: is_on("enablePatchForce", "ENABLE_PATCH_FORCE")? || overwrites,
             secret_mutable: is_on("enableSecretMutable", "ENABLE_SECRET_MUTABLE")?,
             skip_update_unreachable: is_on("skipUpdateUnreachable", "SKIP_UPDATE_UNREACHABLE")?,
             suppress_deprecation_warnings: is_on("suppressDeprecationWarnings", "SUPPRESS_DEPRECATION_WARNINGS")?,
@@ -120,7 +120,7 @@ impl Settings {
 pub(crate) fn strangers(config: &Properties) -> impl Iterator<Item = Diagnostic> {
     config.keys().filter(|key| !key.starts_with("__") && !KEYS.contains(&key.as_str())).map(|key| {
         let message = format!("`kubernetes:{key}` is not a setting of the Kubernetes provider");
-        match nearest(key, KEYS) {
+        match nearest(key, KEYS).filter(|meant| meant.len().abs_diff(key.len()) <= 2) {
             Some(meant) => Diagnostic::error(message).with_help(format!("did you mean `kubernetes:{meant}`?")),
             None => Diagnostic::warning(message).with_help("if the program reads it, move it to another namespace"),
         }
@@ -171,13 +171,14 @@ mod tests {
     fn config_outranks_the_environment_and_may_be_text() {
         assert!(parse(json!({})).unwrap().patch_force);
         assert!(!parse(json!({"enablePatchForce": false})).unwrap().patch_force);
+        assert!(parse(json!({"enablePatchForce": false, "enableServerSideApply": "false"})).unwrap().patch_force);
         let settings = parse(json!({"kubeClientSettings": r#"{"timeout": 5}"#, "deleteUnreachable": "true"})).unwrap();
         assert_eq!((settings.client.timeout().as_secs(), settings.delete_unreachable), (5, true));
     }
 
     #[test]
     fn what_is_not_implemented_is_refused_by_name() {
-        for config in [json!({"enableServerSideApply": "false"}), json!({"renderYamlToDirectory": "out"})] {
+        for config in [json!({"strictMode": "true"}), json!({"renderYamlToDirectory": "out"})] {
             let key = config.as_object().unwrap().keys().next().unwrap().clone();
             assert_eq!(parse(config).err().unwrap().property, Some(PropertyPath::of(key)));
         }
@@ -187,7 +188,7 @@ mod tests {
 
     #[test]
     fn a_slip_is_an_error_and_a_programs_own_key_a_warning() {
-        let config = properties(json!({"infra_type": "AWS", "kubeconfg": "x", "version": "4.0.0"}));
+        let config = properties(json!({"cluster_name": "east", "kubeconfg": "x", "version": "4.0.0"}));
         let found: Vec<_> = strangers(&config).map(|remark| remark.severity).collect();
         assert_eq!(found, [Severity::Warning, Severity::Error]);
     }

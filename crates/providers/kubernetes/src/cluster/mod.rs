@@ -135,13 +135,8 @@ impl Cluster {
         self.transport.call(&request).await.map(|reply| reply.body)
     }
 
-    /// An object that is gone already is a success.
-    pub(crate) async fn delete(&self, path: &str) -> Result<(), ApiError> {
-        self.start_delete(path).await.map(drop)
-    }
-
-    /// Returns the object, if it may still be there.
-    pub(crate) async fn start_delete(&self, path: &str) -> Result<Option<Json>, ApiError> {
+    /// Returns the object, if it may still be there. One that is gone already is a success.
+    pub(crate) async fn delete(&self, path: &str) -> Result<Option<Json>, ApiError> {
         match self.transport.call(&Request::new(Method::DELETE, path)).await {
             Err(error) if error.code() == Some(404) => Ok(None),
             reply => reply.map(|reply| Some(reply.body).filter(|body| body["kind"] != "Status")),

@@ -25,9 +25,13 @@ pub(crate) fn is_content(setting: &str) -> bool {
     setting.trim().contains(['\n', '{']) || setting.contains(": ")
 }
 
-/// Whether the `kubeconfig` setting only repeats `KUBECONFIG`, as SDKs make it do when a program gives none.
-pub(crate) fn is_ambient(setting: &str) -> bool {
-    env::var("KUBECONFIG").is_ok_and(|list| list == setting)
+/// Whether the `kubeconfig` setting only repeats the program's `KUBECONFIG`, as SDKs make it do by default.
+pub(crate) fn is_ambient(host: &Host, setting: &str) -> bool {
+    host.variables
+        .get("KUBECONFIG")
+        .cloned()
+        .or_else(|| env::var("KUBECONFIG").ok())
+        .is_some_and(|list| list == setting)
 }
 
 impl Choice {

@@ -32,7 +32,7 @@ fn fixed(subject: &Subject, old: &Properties, settings: &Settings) -> Fixed {
         ("", "Service") => only(&["spec.clusterIP"]),
         ("", "ResourceQuota") => only(&["spec.scopes"]),
         ("", "PersistentVolumeClaim") => {
-            Fixed { paths: &["spec"], but: &["spec.resources", "spec.volumeAttributesClassName"] }
+            only(&["spec.accessModes", "spec.selector", "spec.storageClassName", "spec.volumeName"])
         }
         ("", "PersistentVolume") => Fixed {
             paths: &["spec"],

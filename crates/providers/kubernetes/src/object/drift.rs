@@ -9,6 +9,7 @@ use serde_json::{Map, Value as Json};
 
 use super::annotations::AUTONAMED;
 use super::body::{self, canonical, is_servers, plain};
+use super::quantity;
 use super::subject::{Subject, object_at};
 use crate::manifest::items;
 use crate::secrets::carry_marks;
@@ -89,8 +90,16 @@ fn follow(declared: &Json, live: &Json, owned: &Json) -> Json {
     let is_whole = owned.as_object().is_some_and(Map::is_empty);
     match (declared, live) {
         (Json::Object(fields), Json::Object(_) | Json::Null) if !live.is_null() || !owned.is_null() => {
-            let field =
-                |(key, value): (&String, &Json)| (key.clone(), follow(value, &live[key], &owned[format!("f:{key}")]));
+            let field = |(key, value): (&String, &Json)| {
+                let mut found = follow(value, &live[key], &owned[format!("f:{key}")]);
+                if let Json::Object(amounts) = &mut found
+                    && quantity::HOLDERS.contains(&key.as_str())
+                {
+                    let respelt = amounts.iter_mut().filter(|(name, amount)| quantity::same(amount, &value[*name]));
+                    respelt.for_each(|(name, amount)| amount.clone_from(&value[name]));
+                }
+                (key.clone(), found)
+            };
             fields.iter().map(field).filter(|(_, value)| !value.is_null()).collect()
         }
         _ if is_whole => declared.clone(),

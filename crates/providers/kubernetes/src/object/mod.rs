@@ -7,6 +7,7 @@ mod check;
 mod drift;
 mod home;
 mod plan;
+mod quantity;
 mod record;
 mod site;
 mod subject;

@@ -65,7 +65,11 @@ impl Write<'_> {
     pub(super) async fn rehearse_update(&self, request: UpdateRequest<'_>) -> Result<Option<Json>> {
         match self.site.read().await {
             Ok(Some(live)) if !has_unknowns(self.inputs) && !is_terminating(&live) => {
-                self.rehearse(&self.update_body(request, Some(&live)), "update").await
+                let mut body = self.update_body(request, Some(&live));
+                let strategy = self.outgrown_strategy(&live, &body);
+                // That change takes two writes, so the rest is tried without it.
+                strategy.into_iter().for_each(|key| body["spec"][key] = live["spec"][key].clone());
+                Ok(self.rehearse(&body, "update").await?.filter(|_| strategy.is_none()))
             }
             _ => Ok(None),
         }

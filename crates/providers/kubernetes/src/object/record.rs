@@ -4,7 +4,7 @@ use purlin_model::{PRIVATE_STATE_KEY, Properties, Urn};
 use serde::{Deserialize, Serialize};
 
 use super::annotations::Annotations;
-use super::body::plain;
+
 use super::subject::Role;
 
 const VERSION: u32 = 1;
@@ -34,11 +34,12 @@ impl Record {
     }
 
     pub(super) fn of(outputs: &Properties) -> Option<Self> {
-        serde_json::from_value(plain(outputs.get(PRIVATE_STATE_KEY)?)).ok()
+        serde_json::from_str(outputs.get(PRIVATE_STATE_KEY)?.as_str()?).ok()
     }
 
+    /// It is kept as one text. The engine may mark it secret, and each word in it would then be masked everywhere.
     pub(super) fn add_to(&self, mut outputs: Properties) -> Properties {
-        outputs.insert(PRIVATE_STATE_KEY.into(), serde_json::json!(self).into());
+        outputs.insert(PRIVATE_STATE_KEY.into(), serde_json::json!(self).to_string().into());
         outputs
     }
 }

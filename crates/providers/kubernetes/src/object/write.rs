@@ -92,10 +92,11 @@ impl<'a> Write<'a> {
             live = self.outlast(found).await?;
         }
         let failure = |error| self.failure(&error, "update");
+        let body = self.update_body(request, live.as_ref());
         if let Some(live) = live.as_ref().filter(|_| self.subject.role == Role::Owner) {
-            self.take_over(live, request.prior).await.map_err(failure)?;
+            self.take_over(live, request.prior, &body).await.map_err(failure)?;
         }
-        let mut applied = self.send(&self.update_body(request, live.as_ref()), false).await.map_err(failure)?;
+        let mut applied = self.send(&body, false).await.map_err(failure)?;
         if self.manager != self.former_manager {
             let withdrawn = self.site.withdraw(&applied, &self.former_manager).await;
             applied = withdrawn.map_err(|error| WriteError::Uncertain(failure(error).into_diagnostic()))?.body;
@@ -108,23 +109,34 @@ impl<'a> Write<'a> {
         let mut body = self.site.body(self.subject, self.inputs);
         let Some(live) = live.filter(|_| !request.ignore_changes.is_empty()) else { return body };
         let current = self.site.body(self.subject, &drift::refreshed(self.subject, self.inputs, live, ""));
-        request.ignore_changes.iter().for_each(|path| copy_at(path.segments(), &current, &mut body));
+        for path in request.ignore_changes {
+            let mut segments = path.segments().to_vec();
+            if self.subject.is_secret() && path.root_key() == Some("stringData") {
+                segments[0] = Segment::Key("data".into());
+            }
+            copy_at(&segments, &current, &mut body);
+        }
         body
     }
 
     /// Becomes the only manager of the declared fields that kubectl or Pulumi set, or else removing one from the program
     /// would leave it in the object. Once purlin manages an object, a Pulumi manager on it is some other stack's patch.
-    async fn take_over(&self, live: &Json, prior: &Object) -> Result<(), ApiError> {
+    /// It also claims a default that `body` has to remove.
+    async fn take_over(&self, live: &Json, prior: &Object, body: &Json) -> Result<(), ApiError> {
         let is_first = drift::entry_of(live, &self.former_manager).is_none();
         let is_superseded = |entry: &Json| {
             let manager = entry["manager"].as_str().filter(|manager| *manager != self.manager).unwrap_or_default();
             entry["subresource"].is_null() && (is_kubectl(manager) || (is_first && is_pulumi(manager)))
         };
-        if !items(&live["metadata"]["managedFields"]).any(is_superseded) {
+        let strategy = self.outgrown_strategy(live, body);
+        if strategy.is_none() && !items(&live["metadata"]["managedFields"]).any(is_superseded) {
             return Ok(());
         }
-        let as_it_is =
+        let mut as_it_is =
             self.site.body(self.subject, &drift::refreshed(self.subject, &prior.inputs, live, &self.manager));
+        if let Some((key, spec)) = strategy.zip(as_it_is["spec"].as_object_mut()) {
+            spec.insert(key.into(), live["spec"][key].clone());
+        }
         let mut attempts = 1..5;
         loop {
             let shared = self.site.apply(&as_it_is, self.how(false)).await?.body;
@@ -133,6 +145,16 @@ impl<'a> Write<'a> {
                 done => return done,
             }
         }
+    }
+
+    /// The field of a workload's strategy, if `body` turns from rolling updates to another. The server refuses that while
+    /// the defaults of the old one remain, and an apply removes only what its manager has set.
+    pub(super) fn outgrown_strategy(&self, live: &Json, body: &Json) -> Option<&'static str> {
+        let is_outgrown = |key: &&str| {
+            let is_other = body["spec"][key]["type"].as_str().is_some_and(|name| name != "RollingUpdate");
+            is_other && live["spec"][key]["type"] == "RollingUpdate"
+        };
+        ["strategy", "updateStrategy"].into_iter().filter(|_| self.subject.is_workload()).find(is_outgrown)
     }
 
     /// Waits for an object that is being deleted to go. Any other is given back.
@@ -210,7 +232,7 @@ impl<'a> Write<'a> {
         // Waiting for the garbage collector is only worth it for a kind whose objects may own others.
         let may_own = self.subject.is_workload() || !is_built_in(self.subject.group());
         let policy = self.annotations.propagation.unwrap_or(if may_own { "Foreground" } else { "Background" });
-        let deleted = self.site.cluster.start_delete(&format!("{}?propagationPolicy={policy}", self.site.path())).await;
+        let deleted = self.site.cluster.delete(&format!("{}?propagationPolicy={policy}", self.site.path())).await;
         let remaining = deleted.map_err(|error| self.failure(&error, "delete"))?.filter(is_terminating);
         let is_slow = self.subject.is_workload() || self.subject.group_kind() == ("", "Namespace");
         let Some(live) = remaining.filter(|_| !(self.annotations.skip_await && is_slow)) else { return Ok(()) };
