@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use purlin_model::{Diagnostic, Properties, Value, diff};
+use purlin_model::{Diagnostic, Properties, Value, diff, secret_texts};
 
 /// Masking anything shorter would garble a message, and show the secret by what is missing.
 const SHORTEST_MASKED: usize = 4;
@@ -27,7 +27,7 @@ fn mark_like(input: &Value, output: &mut Value) {
         }
         _ => {}
     }
-    *output = std::mem::take(output).secret();
+    output.mark_secret();
 }
 
 /// Where an item of a list has ended up, if that is certain. Admission may add items anywhere.
@@ -49,17 +49,10 @@ pub(crate) fn redact(mut diagnostic: Diagnostic, inputs: &Properties) -> Diagnos
 }
 
 pub(crate) fn redact_text(text: &str, inputs: &Properties) -> String {
-    let mut secrets = Vec::new();
-    for input in inputs.values() {
-        input.walk(&mut |value| {
-            if let Value::Secret(secret) = value {
-                secret.walk(&mut |inner| secrets.extend(inner.as_str().filter(|text| text.len() >= SHORTEST_MASKED)));
-            }
-        });
-    }
+    let secrets = secret_texts(inputs).into_iter().filter(|text| text.len() >= SHORTEST_MASKED);
     let quoted = |secret: &str| serde_json::Value::from(secret).to_string().trim_matches('"').to_owned();
     let spellings = |secret: &str| [secret.to_owned(), quoted(secret), BASE64_STANDARD.encode(secret)];
-    let mut spellings: Vec<_> = secrets.into_iter().flat_map(spellings).collect();
+    let mut spellings: Vec<_> = secrets.flat_map(spellings).collect();
     spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
     spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, "[secret]"))
 }

@@ -114,7 +114,7 @@ pub(super) fn outputs(subject: &Subject, inputs: &Properties, live: Json) -> Pro
 pub(super) fn conceal(subject: &Subject, properties: &mut Properties) {
     for key in SECRET_FIELDS.into_iter().filter(|_| subject.is_secret()) {
         if let Some(content) = properties.get_mut(key).filter(|content| !content.is_null()) {
-            *content = std::mem::take(content).secret();
+            content.mark_secret();
         }
     }
 }

@@ -37,7 +37,6 @@ impl Record {
         serde_json::from_str(outputs.get(PRIVATE_STATE_KEY)?.as_str()?).ok()
     }
 
-    /// It is kept as one text. The engine may mark it secret, and each word in it would then be masked everywhere.
     pub(super) fn add_to(&self, mut outputs: Properties) -> Properties {
         outputs.insert(PRIVATE_STATE_KEY.into(), serde_json::json!(self).to_string().into());
         outputs
