@@ -16,6 +16,7 @@ mod config;
 mod crash;
 mod display;
 mod fleet;
+mod helm;
 mod kubernetes;
 mod languages;
 mod lifecycle;

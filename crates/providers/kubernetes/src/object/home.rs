@@ -3,7 +3,7 @@
 //! A switch of kubectl's current context changes no setting. Without this, the next destroy would delete whatever has
 //! the same names in the other cluster.
 
-use purlin_model::{Diagnostic, Object, Result};
+use purlin_model::{Diagnostic, Object, Properties, Result};
 
 use super::record::{Home, Record};
 use crate::cluster::Cluster;
@@ -16,12 +16,17 @@ pub(super) fn of(target: &Target, cluster: &Cluster) -> Option<Home> {
     Some(Home { cluster: uid.into(), server: cluster.server().into(), selectors: target.selectors_checksum() })
 }
 
+/// Records where something is whose fields another `manager` writes.
+pub(crate) fn note(target: &Target, cluster: &Cluster, manager: &str, outputs: Properties) -> Properties {
+    Record::new(manager.to_owned(), of(target, cluster)).add_to(outputs)
+}
+
 /// Whether the object was last seen through a provider with the same settings.
-pub(super) fn has_same_selectors(target: &Target, object: &Object) -> bool {
+pub(crate) fn has_same_selectors(target: &Target, object: &Object) -> bool {
     recorded(object).is_some_and(|home| home.selectors == target.selectors_checksum())
 }
 
-pub(super) fn ensure(target: &Target, cluster: &Cluster, object: &Object) -> Result<()> {
+pub(crate) fn ensure(target: &Target, cluster: &Cluster, object: &Object) -> Result<()> {
     let Some((was, now)) = recorded(object).zip(of(target, cluster)).filter(|(was, now)| was.cluster != now.cluster)
     else {
         return Ok(());

@@ -5,7 +5,7 @@ mod body;
 mod changes;
 mod check;
 mod drift;
-mod home;
+pub(crate) mod home;
 mod plan;
 mod quantity;
 mod record;

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-pub(crate) use self::pods::troubled_pod;
+pub(crate) use self::pods::{selects, troubled_pod};
 pub(crate) use self::rules::judge;
 pub(crate) use self::wait::{Unready, Wait};
 pub(crate) use self::wait_for::Expectation;

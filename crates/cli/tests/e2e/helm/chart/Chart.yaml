@@ -1,0 +1,4 @@
+apiVersion: v2
+name: store
+version: 0.1.0
+appVersion: "8.1"
