@@ -10,6 +10,7 @@ pub mod explain;
 pub mod fleet;
 pub mod import;
 pub mod install;
+pub mod kubeconfig;
 pub mod login;
 pub mod logout;
 pub mod new;
@@ -49,6 +50,7 @@ pub enum Command {
     Logout(logout::Args),
     Whoami(whoami::Args),
     Sandbox(sandbox::Args),
+    Kubeconfig(kubeconfig::Args),
     Fleet(fleet::Args),
     Plugin(plugin::Args),
     Package(package::Args),
@@ -80,6 +82,7 @@ impl Command {
             Self::Logout(args) => logout::run(args, context).await,
             Self::Whoami(args) => whoami::run(args, context).await,
             Self::Sandbox(args) => sandbox::run(args, context).await,
+            Self::Kubeconfig(args) => kubeconfig::run(args, context).await,
             Self::Fleet(args) => fleet::run(args, context).await,
             Self::Plugin(args) => plugin::run(args, context).await,
             Self::Package(args) => package::run(args, context).await,

@@ -17,6 +17,7 @@ mod crash;
 mod display;
 mod fleet;
 mod helm;
+mod kubeconfig;
 mod kubernetes;
 mod languages;
 mod lifecycle;

@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 /// Outputs as ordinary JSON.
-pub(super) type Outputs = Map<String, Json>;
+pub type Outputs = Map<String, Json>;
 
 pub async fn run(args: Args, stack: &Stack) -> Result {
     let state = stack.read().await?;
@@ -47,7 +47,7 @@ pub async fn run(args: Args, stack: &Stack) -> Result {
 }
 
 /// All the outputs, or the named one alone.
-pub(super) fn wanted(state: &State, name: Option<&str>) -> Result<Properties> {
+pub fn wanted(state: &State, name: Option<&str>) -> Result<Properties> {
     let mut outputs = state.snapshot.outputs().cloned().unwrap_or_default();
     let Some(name) = name else { return Ok(outputs) };
     if let Some(output) = outputs.remove_entry(name) {
@@ -62,7 +62,7 @@ pub(super) fn wanted(state: &State, name: Option<&str>) -> Result<Properties> {
 }
 
 /// The key is asked for only if a secret is to be shown.
-pub(super) async fn plain(state: &State, mut outputs: Properties, show_secrets: bool) -> Result<Outputs> {
+pub async fn plain(state: &State, mut outputs: Properties, show_secrets: bool) -> Result<Outputs> {
     if show_secrets && outputs.values().any(|value| value.contains_secret()) {
         let cipher = state_crypter(state)?.unlock().await?;
         outputs.values_mut().try_for_each(|value| value.unseal(cipher.as_ref()))?;
