@@ -15,9 +15,9 @@ use crate::evaluate::{Done, Scope, check_size};
 use crate::functions::scalar_text;
 use crate::plan::{Call, Item, ItemId, Plan, Resource, Type, Work};
 
-/// How many requests may wait at the engine beyond those that it runs. Enough to keep it busy and to let it group its
-/// journal writes; few enough that memory does not grow with the program.
-const BACKLOG: usize = 512;
+/// How many requests may wait at the engine beyond those that it runs. Enough to keep it busy; few enough that
+/// memory does not grow with the program.
+const BACKLOG: usize = 64;
 
 enum Request {
     Register(Box<Registration>, Option<String>),

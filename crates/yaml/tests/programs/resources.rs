@@ -142,7 +142,7 @@ async fn large(parent: fn(usize) -> usize) -> usize {
 
 #[tokio::test]
 async fn independent_resources_overlap_within_a_bound() {
-    assert!((100..=520).contains(&large(|n| (n - 1) / 10).await));
+    assert!((64..=72).contains(&large(|n| (n - 1) / 10).await));
 }
 
 #[tokio::test]
