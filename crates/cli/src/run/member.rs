@@ -9,7 +9,7 @@ use purlin_model::{
     TypeToken, Urn,
 };
 use purlin_project::Settings;
-use purlin_state::{StackId, user_name};
+use purlin_state::{Outcome, Page, StackId, user_name};
 use purlin_workspace::Member;
 use tokio_util::sync::CancellationToken;
 
@@ -42,7 +42,7 @@ pub struct Membership {
 #[derive(Clone)]
 pub struct Passed {
     pub record: Record,
-    /// A preview found nothing to do and nothing to save.
+    /// A preview found nothing to do and nothing to save, and the last run did not fail.
     pub settled: bool,
     seed: RunSeed,
 }
@@ -101,7 +101,9 @@ impl MemberRun<'_> {
     pub async fn preview(&self) -> Result<Passed> {
         let session = Session::open(&self.request, self.workspace, self.stack, self.display, None).await?;
         let record = session.preview().await?;
-        let is_quiet = session.base.pending.is_empty() && !record.changes_outputs();
+        let last = self.stack.backend.history(&self.stack.id, Page { size: 1, number: 1 }).await;
+        let ended_well = last.is_ok_and(|last| last.iter().all(|update| update.result == Outcome::Succeeded));
+        let is_quiet = ended_well && session.base.pending.is_empty() && !record.changes_outputs();
         let settled = is_quiet && record.steps.iter().all(|step| saves_nothing(step));
         Ok(Passed { record, settled, seed: session.options.seed })
     }

@@ -53,7 +53,7 @@ fn a_platform_is_previewed_before_it_exists_then_deployed_and_destroyed_in_order
     assert_eq!(updates(&lab, "website"), 1);
     lab.ok("-C network preview --sandbox --expect-no-changes");
     assert_eq!(lab.ok("-C network config get --sandbox azure-native:location").stdout, "westus2\n");
-    lab.ok("all refresh --sandbox -f");
+    lab.ok("all refresh --sandbox --yes").never_says("drifted");
     let status = lab.ok("all status --sandbox --json").json();
     assert_eq!(
         (&status[2]["needs"], &status[0]["lastUpdate"]["kind"]),
@@ -131,6 +131,18 @@ fn a_run_goes_on_from_a_failed_hook_and_then_from_a_failed_project() {
     azure.clear_faults();
     lab.ok("all up --sandbox --yes");
     assert_eq!([updates(&lab, "network"), updates(&lab, "website")], [1, 1]);
+
+    azure.ok("POST", "/sandbox/faults", &json!({"effect": fault["effect"], "method": "PUT"}));
+    let program = lab.read("website/Pulumi.yaml");
+    lab.edit(
+        "website/Pulumi.yaml",
+        "resources:\n",
+        "resources:\n  more: {type: 'azure-native:resources:ResourceGroup'}\n",
+    );
+    lab.fails("all up --sandbox --yes");
+    lab.write("website/Pulumi.yaml", program);
+    lab.ok("all up --sandbox --yes");
+    lab.ok("all status --sandbox").never_says("failed");
 }
 
 #[test]

@@ -137,6 +137,8 @@ impl<'a> Pass<'a> {
         let site = self.site;
         let Some(stack) = &site.stacks[id] else { return Some(absent) };
         let (member, display) = (&site.platform.members[id], &self.displays[id]);
+        // Only an update changes outputs, so any other run reads them as they are stored.
+        let turn = turn.filter(|_| matches!(self.goal, Goal::Update));
         let kubeconfig = turn.map(|(cluster, _)| cluster.for_providers());
         let (turn, stacks) = (turn.map(|(cluster, mode)| (Arc::clone(cluster), mode)), site.stacks.clone());
         let references = Box::new(move |stored| match turn.clone() {
