@@ -1,9 +1,9 @@
 //! `examples/platform`: a VPC, an EKS cluster in it, and a Helm release in that.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use super::{PASSWORD, updates};
-use crate::aws::equipped;
+use super::{PASSWORD, table, updates};
+use crate::aws::{equipped, inventory};
 use crate::harness::Lab;
 
 const PROJECTS: [&str; 3] = ["network", "cluster", "logstore"];
@@ -83,4 +83,55 @@ fn mistakes_in_the_config_of_all_projects_are_refused_with_their_lines() {
     write("  cluster:version: 1.20\n");
     assert_eq!(lab.ok("all config --sandbox --json").json()["cluster"]["cluster:version"]["value"], "1.20");
     assert_nothing_ran(&lab);
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn it_is_previewed_before_it_exists_then_deployed_and_destroyed() {
+        let lab = platform();
+        set_password(&lab);
+        let preview = lab.ok("all preview --sandbox");
+        for (project, kind) in [
+            ("network", "aws:ec2:Vpc"),
+            ("cluster", "aws:eks:Cluster"),
+            ("logstore", "Namespace"),
+            ("logstore", "Secret"),
+            ("logstore", "Release"),
+        ] {
+            let shows = |line: &str| line.starts_with(project) && line.contains(kind);
+            assert!(preview.stdout.lines().any(shows), "no {kind} in {project}\n{preview}");
+        }
+        assert_eq!(inventory(&lab), json!({}));
+
+        lab.ok("all up --sandbox --yes").never_says(PASSWORD);
+        assert_eq!(lab.ok("all graph --sandbox").stdout, "network\ncluster needs network\nlogstore needs cluster\n");
+        let output = |project: &str, name: &str| {
+            lab.ok(format!("-C {project} stack output -s sandbox --show-secrets {name}")).stdout.trim().to_owned()
+        };
+        let cluster = output("cluster", "name");
+        assert_eq!(lab.kubectl("config current-context").stdout.trim(), cluster);
+        let release = lab.helm("list --namespace logstore --output json").json()[0].take();
+        assert_eq!([&release["name"], &release["status"], &release["revision"]], ["store", "deployed", "1"]);
+        lab.write("exported", output("cluster", "kubeconfig"));
+        let store = lab.kubectl("--kubeconfig exported get -n logstore -o json deployment/store service/store").json();
+        assert_eq!(store["items"][0]["status"]["readyReplicas"], 2);
+        assert_eq!(store["items"][1]["spec"]["clusterIP"], output("logstore", "clusterIP"));
+
+        lab.kubectl("--token k8s-aws-v1.any get namespace logstore");
+        let holders = lab.files_containing(PASSWORD);
+        assert!(holders.iter().all(|file| file.starts_with(lab.pulumi_home().join("sandbox"))), "{holders:?}");
+
+        let again = lab.ok("all up --sandbox --yes");
+        assert!(table(&again.stdout).iter().all(|row| row.contains(" up to date ")), "{again}");
+        assert_eq!(PROJECTS.map(|project| updates(&lab, project)), [1; 3]);
+
+        lab.ok("all destroy --sandbox --yes");
+        assert_eq!(inventory(&lab), json!({}));
+        assert_eq!(lab.ok("sandbox status --json").json()[2]["clusters"], json!([]));
+        let statuses = lab.ok("all status --sandbox --json").json();
+        let counts: Vec<&Json> = statuses.as_array().unwrap().iter().map(|status| &status["resourceCount"]).collect();
+        assert_eq!(counts, [0; 3]);
+    }
 }
