@@ -31,4 +31,5 @@ mod runs;
 mod rust_sdk;
 mod sandbox;
 mod state;
+mod takeover;
 mod yaml;

@@ -1,0 +1,9 @@
+name: takeover
+runtime:
+  name: python
+  options:
+    virtualenv: venv
+plugins:
+  providers:
+    - name: files
+      path: bin
