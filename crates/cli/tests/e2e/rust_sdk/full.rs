@@ -139,6 +139,49 @@ fn a_program_uses_options_components_other_stacks_and_a_parameterized_plugin() {
 }
 
 #[test]
+fn a_program_manages_files_with_a_terraform_provider_that_has_no_table() {
+    let lab = Workshop::new(project("notes"));
+    lab.ok("package add terraform-provider hashicorp/local --only file");
+    let program = r#"
+        fn main() -> std::process::ExitCode {
+            purlin_sdk::run(|cx| {
+                let note = local::file::File::named("note").filename("note.txt").content("one").create(cx);
+                let after = purlin_sdk::Options::new().depends_on(&note);
+                cx.export("read", local::file::get_file().filename(note.filename()).with(after).invoke(cx).content());
+                Ok(())
+            })
+        }"#;
+    lab.write("src/main.rs", program);
+    lab.build().succeeded().never_says("warning");
+    lab.fails("preview --sandbox").says("cannot be pointed at the sandbox");
+    lab.ok("stack init dev");
+    lab.ok("up --yes");
+    assert_eq!((lab.read("note.txt"), lab.ok("stack output read").stdout), ("one".into(), "one\n".into()));
+    lab.ok("preview --expect-no-changes");
+
+    lab.edit("src/main.rs", "one", "two");
+    lab.build().succeeded();
+    lab.ok("up --yes --skip-preview").says("1 replaced");
+    assert_eq!(lab.read("note.txt"), "two");
+    fs::remove_file(lab.path("note.txt")).unwrap();
+    lab.ok("up --yes --skip-preview --refresh");
+    assert_eq!(lab.read("note.txt"), "two");
+    lab.ok("destroy --yes --skip-preview");
+    assert!(!lab.path("note.txt").exists());
+}
+
+#[test]
+fn a_program_on_the_bindings_of_eks_and_kubernetes_compiles_and_previews() {
+    let lab = Workshop::new(project("cluster").on_path(tool("moto/bin")).on_path(tool("kubernetes/bin")));
+    copy_folder(&repository("crates/cli/tests/programs/rust-cluster"), &lab.project());
+    lab.ok("package add eks").says("of aws in sdks/aws");
+    lab.ok("package add aws --only iam");
+    lab.ok("package add kubernetes --only apps_v1,helm_sh_v3");
+    lab.build().succeeded().never_says("warning");
+    lab.ok("preview --sandbox").says("aws:eks").says("NodeGroup").says("kubernetes:apps/v1:Deployment");
+}
+
+#[test]
 fn mistakes_do_not_compile_and_the_message_says_what_to_write() {
     let lab = Workshop::new(project("mistakes"));
     lab.ok("package add azure-native --only storage");
