@@ -8,10 +8,13 @@ const POLICY: &str = "purlin does not run policy packs; `purlin explain` lists t
 const USE_PULUMI: &str = "Pulumi's own CLI can do this on the same project and state";
 const NO_CODE: &str = "purlin generates no code; pass `--generate-code=false`, and the import shows the inputs to give";
 const NO_PACKAGES: &str = "`purlin about` lists no packages; ask the program's package manager";
+const ONE_AT_A_TIME: &str = "leave it out: a plugin is installed when a run first needs it";
+const ALL_PLUGINS: &str = "leave it out, and every installed plugin is listed";
 const DEBUGGING: &str = "use `--verbose 1` or `--event-log FILE` to see what a run does";
 
 /// A command's path, and what to do instead.
 const COMMANDS: &[(&str, &str)] = &[
+    ("about env", USE_PULUMI),
     ("ai", HOSTED),
     ("api", HOSTED),
     ("config env", HOSTED),
@@ -30,7 +33,9 @@ const COMMANDS: &[(&str, &str)] = &[
     ("package get-mapping", USE_PULUMI),
     ("package get-schema", USE_PULUMI),
     ("package info", USE_PULUMI),
+    ("package new", USE_PULUMI),
     ("package publish", HOSTED),
+    ("package remove", HOSTED),
     ("plugin run", USE_PULUMI),
     ("policy", POLICY),
     ("project", USE_PULUMI),
@@ -55,6 +60,15 @@ const COMMAND_FLAGS: &[(&str, &str)] = &[
     ("about --transitive", NO_PACKAGES),
     ("about -t", NO_PACKAGES),
     ("import -o", NO_CODE),
+    ("install --parallel", ONE_AT_A_TIME),
+    ("login --interactive", "give the backend's URL, or `--local`"),
+    ("new --runtime-options", "write them under `runtime.options` in Pulumi.yaml"),
+    ("package add --extension", USE_PULUMI),
+    ("package add --language", "purlin generates bindings for Rust alone"),
+    ("package add --server", "first run `purlin plugin install resource NAME VERSION --server URL`"),
+    ("plugin install --parallel", ONE_AT_A_TIME),
+    ("plugin ls --project", ALL_PLUGINS),
+    ("plugin ls -p", ALL_PLUGINS),
     ("up --secrets-provider", "give it to `purlin stack init`, or run `purlin stack change-secrets-provider`"),
 ];
 
@@ -76,11 +90,15 @@ const FLAGS: &[(&str, &str)] = &[
     ("--memprofilerate", DEBUGGING),
     ("--neo", HOSTED),
     ("--neo-task-on-failure", HOSTED),
+    ("--oidc-expiration", HOSTED),
     ("--oidc-org", HOSTED),
+    ("--oidc-team", HOSTED),
     ("--oidc-token", HOSTED),
+    ("--oidc-user", HOSTED),
     ("--otel-traces", DEBUGGING),
     ("--out", NO_CODE),
     ("--output", "use `--json`"),
+    ("--override-env", HOSTED),
     ("--policy-pack", POLICY),
     ("--policy-pack-config", POLICY),
     ("--profiling", DEBUGGING),

@@ -26,12 +26,15 @@ pub struct Args {
     /// Make a stack that only ever deploys to the simulated clouds
     #[arg(long, conflicts_with = "copy_config_from")]
     sandbox: bool,
+    /// Do not ask for the name
+    #[arg(short, long)]
+    yes: bool,
 }
 
 pub async fn run(args: Args, workspace: &Workspace, flag: Option<&str>) -> Result {
     let name = match one_name(args.name.as_deref(), flag)? {
         Some(name) => name.to_owned(),
-        None if ui::is_interactive() => ui::prompt::line("Name of the new stack", Some("dev"))?,
+        None if ui::is_interactive() && !args.yes => ui::prompt::line("Name of the new stack", Some("dev"))?,
         None => return Err(Diagnostic::error("missing stack name").with_help("run `purlin stack init NAME`").into()),
     };
     let source = match &args.copy_config_from {
