@@ -55,7 +55,7 @@ async fn provider(home: &Path, answer: Answer) -> (Host, Requests) {
     let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
     let launch = Launch {
         name: "aws".into(),
-        binary: Source::Mirror(crate::mirror()).binary(Release { name: "aws", version: "6.46.0" }).await.unwrap(),
+        binary: Source::Mirror(crate::mirror()).binary(Release::hashicorp("aws", "6.46.0")).await.unwrap(),
         env: purlin_terraform::Sandbox { endpoint, variables }.environment(),
         patience: Duration::from_secs(120),
         log: None,
