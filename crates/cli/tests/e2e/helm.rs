@@ -203,6 +203,37 @@ mod full {
     }
 
     #[test]
+    fn the_values_of_a_release_that_is_only_read_are_secret() {
+        let store = Store::new("get", 4);
+        let (lab, id) = (&store.lab, format!("{}/store", store.namespace));
+        let resources = json!({ "store": { "type": RELEASE, "get": { "id": id } } });
+        let outputs = json!({ "version": "${store.status.version}", "values": "${store.values}" });
+        let program = json!({ "name": "demo", "runtime": "yaml", "resources": resources, "outputs": outputs });
+        lab.write("Pulumi.yaml", program.to_string());
+        lab.write("own.yaml", format!("password: {PASSWORD}"));
+        lab.helm(format!("install store ./chart -n {} --values own.yaml", store.namespace));
+        lab.ok(UP).never_says(PASSWORD);
+        assert_eq!(store.outputs(), json!({ "version": "0.1.0", "values": "[secret]" }));
+        assert_eq!(lab.files_containing(PASSWORD), [lab.path("own.yaml")]);
+    }
+
+    #[test]
+    fn a_switch_of_context_neither_moves_nor_forgets_a_release() {
+        let other = Lab::new().with_kubernetes();
+        other.ok("sandbox start kubernetes");
+        let mut store = Store::new("switched", 4);
+        store.declare(json!({ "skipAwait": true }));
+        store.lab.ok("stack init real");
+        store.lab.ok("up --yes");
+        store.lab.set_env("KUBECONFIG", other.pulumi_home().join("sandbox/kubernetes/default.kubeconfig"));
+        for command in ["up --yes", "refresh --yes", "destroy --yes"] {
+            store.lab.fails(command).says("in another cluster");
+        }
+        store.lab.set_env("PULUMI_K8S_DELETE_UNREACHABLE", "true");
+        store.lab.ok("destroy --yes").says("forgetting");
+    }
+
+    #[test]
     fn a_post_renderer_a_null_and_the_configmap_driver_work_with_either_helm() {
         for major in [3, 4] {
             let mut store = Store::new("options", major);

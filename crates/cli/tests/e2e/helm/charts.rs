@@ -76,6 +76,15 @@ pulumi.export("ready", chart.get_resource("apps/v1/Deployment", "store", namespa
     }
 
     #[test]
+    fn helm_4_says_when_a_new_kind_keeps_it_from_looking_up() {
+        let store = Store::new("chart-new-kind", 4);
+        store.lab.write("chart/templates/extras.yaml", EXTRAS);
+        store.lab.write("chart/templates/new.yaml", "apiVersion: later.test/v1\nkind: Shelf\nmetadata: {name: one}\n");
+        store.declare_as("kubernetes:helm.sh/v4:Chart", json!({}), json!({}));
+        store.lab.ok("preview --sandbox").says("the lookups of the chart `store` are not answered").says("Shelf");
+    }
+
+    #[test]
     fn version_3_is_rendered_for_the_sdk_to_transform() {
         let Store { lab, namespace } = Store::new("chart-v3", 4);
         let store = Store { lab: lab.kubernetes_python().env("NAMESPACE", &namespace), namespace };

@@ -77,7 +77,7 @@ impl Helm {
             renderer: None,
             flags,
         };
-        let mut objects = rendering.objects(tool, Lookups::Empty).await?;
+        let (mut objects, _) = rendering.objects(tool, Lookups::Empty).await?;
         let hooks = objects.iter().filter(|object| is_hook(object));
         if let Some(warning) = self.about_hooks(&chart.name, hooks, "are created like any other object") {
             self.target.host.events.report(warning);
@@ -117,13 +117,23 @@ impl Helm {
             renderer: renderer.as_ref(),
             flags: crds.into_iter().chain(["--skip-tests"]).map(str::to_owned).collect(),
         };
-        let objects = match rendering.objects(tool, Lookups::Answered).await {
+        let (objects, lookups) = match rendering.objects(tool, Lookups::Answered).await {
             Err(error) if mode == Mode::Preview && rendering.may_yet_succeed(&error) => {
                 registrar.log(super::doubt(error).at(component.position.clone()));
                 return Ok(None);
             }
-            objects => objects?,
+            rendered => rendered?,
         };
+        if lookups == Lookups::Empty {
+            let warning = Diagnostic::warning(format!("the lookups of the chart `{}` are not answered", chart.name))
+                .with_detail(
+                    "It has a kind that the cluster does not serve yet, and then Helm 4 does not ask the cluster.",
+                )
+                .with_help(
+                    "if the chart keeps a generated password that way, create the definitions first, or use Helm 3",
+                );
+            registrar.log(warning.at(component.position.clone()));
+        }
         let (hooks, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_hook);
         if let Some(warning) = self.about_hooks(&chart.name, hooks.iter(), "are left out") {
             registrar.log(warning.at(component.position.clone()));

@@ -155,7 +155,8 @@ impl Helm {
         call.option("--namespace", &history.namespace).on(&history.cluster)?;
         call.option("--timeout", format!("{}s", limit.as_secs()))
             .flag_if(!inputs.flag("skipAwait"), wait_flag(tool.major));
-        call.flag_if(inputs.flag("disableWebhooks"), "--no-hooks");
+        let secrets = Values::of(inputs).map(|values| values.secrets).unwrap_or_default();
+        call.flag_if(inputs.flag("disableWebhooks"), "--no-hooks").hiding(&secrets);
         call.output(&format!("uninstall the release `{}`", history.id())).await.map(drop)
     }
 
@@ -229,7 +230,7 @@ impl Provider for Helm {
                 context.reporter.report(Diagnostic::info(note));
             }
             diff.changes.push(PropertyChange {
-                path: PropertyPath::default(),
+                path: PropertyPath::of(outputs::STATUS),
                 kind: ChangeKind::Update,
                 replaces: false,
             });

@@ -14,7 +14,7 @@ use super::values::{FILES, VALUES, Values};
 use crate::manifest;
 use crate::object::home;
 
-const STATUS: &str = "status";
+pub(super) const STATUS: &str = "status";
 
 pub(super) async fn of(history: &History, record: &Record, inputs: &Properties) -> Created {
     let status = json!({

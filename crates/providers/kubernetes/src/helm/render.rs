@@ -29,16 +29,17 @@ pub(super) enum Lookups {
 }
 
 impl Rendering<'_> {
-    pub(super) async fn objects(&self, tool: &Tool, lookups: Lookups) -> Result<Vec<Json>> {
-        let server = self.cluster.filter(|_| lookups == Lookups::Answered && self.chart.looks_up);
-        // Helm 4 answers lookups only if the cluster serves every kind in the chart, which it may not yet.
+    /// The objects, and what became of the chart's lookups. Helm 4 answers them only if the cluster serves every kind
+    /// in the chart, which it may not yet.
+    pub(super) async fn objects(&self, tool: &Tool, wanted: Lookups) -> Result<(Vec<Json>, Lookups)> {
+        let server = self.cluster.filter(|_| wanted == Lookups::Answered && self.chart.looks_up);
         let lacks_kind =
             |error: &Diagnostic| error.detail.as_ref().is_some_and(|said| said.contains("no matches for kind"));
-        let text = match self.template(tool, server).await {
-            Err(error) if server.is_some() && lacks_kind(&error) => self.template(tool, None).await?,
-            text => text?,
+        let (text, lookups) = match self.template(tool, server).await {
+            Err(error) if server.is_some() && lacks_kind(&error) => (self.template(tool, None).await?, Lookups::Empty),
+            text => (text?, wanted),
         };
-        manifest::decode(&text, &format!("what the chart `{}` renders", self.chart.name))
+        Ok((manifest::decode(&text, &format!("what the chart `{}` renders", self.chart.name))?, lookups))
     }
 
     /// Whether the chart might render once the cluster has what the run is yet to give it.
