@@ -134,7 +134,7 @@ impl<'a> Write<'a> {
         }
         let mut as_it_is =
             self.site.body(self.subject, &drift::refreshed(self.subject, &prior.inputs, live, &self.manager));
-        if let Some((key, spec)) = strategy.zip(as_it_is["spec"].as_object_mut()) {
+        if let Some((key, spec)) = strategy.zip(as_it_is.get_mut("spec").and_then(Json::as_object_mut)) {
             spec.insert(key.into(), live["spec"][key].clone());
         }
         let mut attempts = 1..5;
