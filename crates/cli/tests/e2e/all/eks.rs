@@ -94,8 +94,8 @@ mod full {
         set_password(&lab);
         let preview = lab.ok("all preview --sandbox");
         for (project, kind) in [
-            ("network", "aws:ec2:Vpc"),
-            ("cluster", "aws:eks:Cluster"),
+            ("network", "aws:ec2/vpc:Vpc"),
+            ("cluster", "aws:eks/cluster:Cluster"),
             ("logstore", "Namespace"),
             ("logstore", "Secret"),
             ("logstore", "Release"),
