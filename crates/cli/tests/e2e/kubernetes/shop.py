@@ -3,7 +3,6 @@
 import pulumi
 import pulumi_kubernetes as k8s
 
-config = pulumi.Config()
 namespace = k8s.core.v1.Namespace("shop").metadata.name
 labels = {"app": "web"}
 
