@@ -9,7 +9,7 @@ use crate::harness::Lab;
 const PROJECTS: [&str; 3] = ["network", "cluster", "logstore"];
 
 fn without_helm() -> Lab {
-    equipped(Lab::example("platform").kubernetes_python().with_kubernetes())
+    equipped(Lab::example("platform")).kubernetes_python().with_kubernetes()
 }
 
 fn platform() -> Lab {
