@@ -10,7 +10,6 @@ mod settling;
 mod simulator;
 
 use std::collections::BTreeMap;
-use std::env;
 
 use serde_json::{Value as Json, json};
 
@@ -18,9 +17,7 @@ use crate::harness::{Lab, tool};
 
 /// Gives a machine the providers, moto and buildah.
 pub(crate) fn equipped(lab: Lab) -> Lab {
-    let path = env::var_os("PATH").unwrap();
-    let path = env::split_paths(&path).chain([tool("moto/bin")]);
-    lab.env("PATH", env::join_paths(path).unwrap()).env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"))
+    lab.last_on_path(tool("moto/bin")).env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"))
 }
 
 /// A Python project on the AWS SDKs.

@@ -219,6 +219,14 @@ impl Lab {
         self.env("PATH", path)
     }
 
+    /// Puts `folder` last on `PATH`, where it hides no other program.
+    #[must_use]
+    pub fn last_on_path(self, folder: impl Into<PathBuf>) -> Self {
+        let others = env::split_paths(&self.variables[OsStr::new("PATH")]);
+        let path = env::join_paths(others.chain([folder.into()])).unwrap();
+        self.env("PATH", path)
+    }
+
     /// Lets package managers find this machine's registry settings and caches, for tests that install packages.
     #[must_use]
     pub fn with_package_managers(mut self) -> Self {
