@@ -60,8 +60,8 @@ mod full {
 
     /// A reader's machine: a project with a sandbox stack, the examples with their packages, and `purlin` on PATH.
     fn reader() -> Lab {
-        let lab = Lab::new().on_path(Path::new(PURLIN).parent().unwrap()).env("PULUMI_SKIP_CONFIRMATIONS", "true");
-        let lab = crate::aws::equipped(lab).with_kubernetes().with_helm(4);
+        let lab = crate::aws::equipped(Lab::new()).with_kubernetes().with_helm(4);
+        let lab = lab.on_path(Path::new(PURLIN).parent().unwrap()).env("PULUMI_SKIP_CONFIRMATIONS", "true");
         lab.ok("new yaml --name demo");
         lab.ok("stack init sandbox --sandbox");
         copy_folder(&repository("examples"), &lab.path("examples"));
