@@ -6,20 +6,20 @@ use regex::Regex;
 
 use crate::harness::{files_under, repository};
 
-pub struct Page {
-    pub path: PathBuf,
+pub(super) struct Page {
+    pub(super) path: PathBuf,
     /// The text outside code blocks.
     prose: String,
-    pub blocks: Vec<Block>,
+    pub(super) blocks: Vec<Block>,
 }
 
-pub struct Block {
-    pub kind: Kind,
-    pub text: String,
+pub(super) struct Block {
+    pub(super) kind: Kind,
+    pub(super) text: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub(super) enum Kind {
     /// `sh`: commands that work as they stand. One with the comment `# fails` must fail.
     Script,
     /// `sh no-run`: commands that need an account or a download, or that build purlin.
@@ -29,12 +29,12 @@ pub enum Kind {
 }
 
 /// The README and everything under `docs`.
-pub fn pages() -> Vec<Page> {
+pub(super) fn pages() -> Vec<Page> {
     [repository("README.md")].into_iter().chain(files_under(&repository("docs"))).map(Page::read).collect()
 }
 
 impl Page {
-    pub fn read(path: PathBuf) -> Self {
+    pub(super) fn read(path: PathBuf) -> Self {
         let text = fs_err::read_to_string(&path).unwrap();
         let fence = Regex::new(r"(?ms)^```([^\n]*)\n(.*?)^```$").unwrap();
         let blocks = fence.captures_iter(&text).filter_map(|block| {
@@ -51,16 +51,16 @@ impl Page {
     }
 
     /// What follows `purlin` in the spans of code in the text, where upper case and brackets are placeholders.
-    pub fn mentions(&self) -> Vec<String> {
+    pub(super) fn mentions(&self) -> Vec<String> {
         self.all(r"`purlin\s([^`]*)`")
     }
 
     /// The targets of the links that lead to other files of the repository.
-    pub fn links(&self) -> Vec<String> {
+    pub(super) fn links(&self) -> Vec<String> {
         self.all(r"\]\(([^):]*)\)")
     }
 
-    pub fn anchors(&self) -> Vec<String> {
+    pub(super) fn anchors(&self) -> Vec<String> {
         let anchor = |heading: &String| {
             heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
         };
@@ -74,14 +74,14 @@ impl Page {
 
 impl Block {
     /// The shell commands, one a line.
-    pub fn commands(&self) -> Vec<String> {
+    pub(super) fn commands(&self) -> Vec<String> {
         let joined = self.text.replace("\\\n", " ");
         let prompt = if self.kind == Kind::Transcript { "$ " } else { "" };
         joined.lines().filter_map(|line| line.strip_prefix(prompt)).map(str::to_owned).collect()
     }
 
     /// The lines that the commands are said to print.
-    pub fn shown(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn shown(&self) -> impl Iterator<Item = &str> {
         let is_output = |line: &&str| self.kind == Kind::Transcript && !line.starts_with("$ ") && *line != "...";
         self.text.lines().filter(is_output)
     }
