@@ -124,7 +124,6 @@ mod full {
                 let result = tokio::time::timeout(Duration::from_secs(30), host.import(&schema, &id)).await;
                 let result = result.unwrap_or(Err(Error::Lost("it kept waiting".into()))).map(|found| found.is_some());
                 let asked = std::mem::take(&mut *requests.lock());
-                println!("{} {template} {asked:?}", schema.name);
                 if !is_sound(&schema.name, &result, asked.len()) {
                     faults += &format!("{}: `{id}` gave {result:?} after {} requests\n", schema.name, asked.len());
                 }
