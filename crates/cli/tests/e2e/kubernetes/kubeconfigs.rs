@@ -131,7 +131,25 @@ fn a_user_who_may_only_read_and_write_one_kind_in_one_namespace_can_deploy() {
 
 mod full {
     use super::*;
+    use crate::harness::wait_until;
     use crate::kubernetes::declare;
+
+    #[test]
+    fn a_create_that_was_killed_is_not_forgotten_after_a_switch_of_context() {
+        let other = Lab::new().with_kubernetes();
+        other.ok("sandbox start kubernetes");
+        let mut lab = project("strayed", WEB);
+        lab.hold("namespace/strayed", "ContainerCreating");
+        let up = lab.spawn("up --yes");
+        wait_until("the Deployment exists", || exists(&lab, "-n strayed deployments"));
+        up.kill();
+
+        lab.set_env("KUBECONFIG", other.pulumi_home().join("sandbox/kubernetes/default.kubeconfig"));
+        lab.fails("destroy --yes").says("this object is in another cluster");
+        lab.set_env("KUBECONFIG", shared_kubeconfig());
+        lab.ok("destroy --yes").says("found `strayed/web`, which an interrupted create had made");
+        assert!(!exists(&lab, "-n strayed deployments"));
+    }
 
     #[test]
     fn a_switch_of_context_touches_nothing_and_a_move_by_config_takes_the_objects_along() {

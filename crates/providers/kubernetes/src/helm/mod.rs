@@ -252,7 +252,7 @@ impl Provider for Helm {
         let may_replace = |record: &Record| self.inputs(inputs).flag("replace") && !record.has_succeeded();
         Ok(match history.current().await? {
             Some(record) if !may_replace(&record) => Reservation::Taken { id: history.id() },
-            _ => Reservation::Free { locator: history.id() },
+            _ => Reservation::Free { locator: home::locator(&self.target, &history.cluster, &history.id()) },
         })
     }
 
@@ -261,7 +261,7 @@ impl Provider for Helm {
     }
 
     async fn locate(&self, context: &StepContext, inputs: &Properties, locator: &str) -> Result<Option<Created>> {
-        let intended = Object { id: locator.to_owned(), ..Object::default() };
+        let intended = home::intended(locator);
         let Some(history) = self.history_unless_lost(context, &intended).await? else { return Ok(None) };
         match history.current().await?.filter(Record::descends_from_own) {
             Some(record) => Ok(Some(outputs::of(&history, &record, inputs).await)),
@@ -312,7 +312,7 @@ impl Provider for Helm {
     }
 
     fn object_key(&self, _: &Urn, release: &Object) -> Option<String> {
-        Some(self.target.object_key("helm.sh", "Release", &release.id))
+        Some(self.target.object_key("helm.sh", "Release", home::id_in(&release.id)))
     }
 
     async fn invoke(&self, token: &TypeToken, arguments: &Properties) -> Result<Properties> {

@@ -9,6 +9,9 @@ use super::record::{Home, Record};
 use crate::cluster::Cluster;
 use crate::target::Target;
 
+/// Comes between the id and the home in a locator. No name in Kubernetes may hold it.
+const AT: char = '%';
+
 /// `None` where the cluster's own identity is unknown or does not count.
 pub(super) fn of(target: &Target, cluster: &Cluster) -> Option<Home> {
     let counts = target.host.sandbox.is_none() && target.settings.cluster_identifier.is_none();
@@ -19,6 +22,23 @@ pub(super) fn of(target: &Target, cluster: &Cluster) -> Option<Home> {
 /// Records where something is whose fields another `manager` writes.
 pub(crate) fn note(target: &Target, cluster: &Cluster, manager: &str, outputs: Properties) -> Properties {
     Record::new(manager.to_owned(), of(target, cluster)).add_to(outputs)
+}
+
+/// What the journal keeps of a create, so that it is not looked for in another cluster and then forgotten.
+pub(crate) fn locator(target: &Target, cluster: &Cluster, id: &str) -> String {
+    of(target, cluster).map_or_else(|| id.to_owned(), |home| format!("{id}{AT}{}", serde_json::json!(home)))
+}
+
+/// The id in a locator, which may be a plain id.
+pub(crate) fn id_in(locator: &str) -> &str {
+    locator.split_once(AT).map_or(locator, |(id, _)| id)
+}
+
+/// As much of an object as its locator tells: enough for [`ensure`].
+pub(crate) fn intended(locator: &str) -> Object {
+    let home = locator.split_once(AT).and_then(|(_, home)| serde_json::from_str(home).ok());
+    let outputs = Record::new(String::new(), home).add_to(Properties::default());
+    Object { id: id_in(locator).to_owned(), outputs, ..Object::default() }
 }
 
 /// Whether the object was last seen through a provider with the same settings.

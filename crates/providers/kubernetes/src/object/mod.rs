@@ -226,7 +226,7 @@ impl Provider for Objects {
         if is_exclusive && site.read().await?.is_some_and(|live| !is_terminating(&live)) {
             return Ok(Reservation::Taken { id: site.id() });
         }
-        Ok(Reservation::Free { locator: site.id() })
+        Ok(Reservation::Free { locator: home::locator(&self.target, &site.cluster, &site.id()) })
     }
 
     async fn create(&self, context: &StepContext, inputs: &Properties, _: Option<&str>) -> Result<Created, WriteError> {
@@ -238,9 +238,9 @@ impl Provider for Objects {
     /// An object of that name is the one only if purlin has applied to it: another may have taken the name since.
     async fn locate(&self, context: &StepContext, inputs: &Properties, locator: &str) -> Result<Option<Created>> {
         let subject = Subject::of(&context.urn, inputs)?;
-        let intended = Object { id: locator.to_owned(), ..Object::default() };
+        let intended = home::intended(locator);
         let Some(cluster) = self.cluster_of(context, &intended).await? else { return Ok(None) };
-        let Some(site) = self.site_of(cluster, &subject, locator).await? else { return Ok(None) };
+        let Some(site) = self.site_of(cluster, &subject, &intended.id).await? else { return Ok(None) };
         let manager = record::new_manager(&context.urn, subject.role, inputs);
         let is_ours = |live: &serde_json::Value| {
             let is_signed = drift::entry_of(live, &manager).is_some() || body::is_bare(&site.body(&subject, inputs));
@@ -295,7 +295,7 @@ impl Provider for Objects {
 
     fn object_key(&self, urn: &Urn, object: &Object) -> Option<String> {
         let subject = Subject::of(urn, &object.inputs).ok()?;
-        let key = self.target.object_key(subject.group(), &subject.kind, &object.id);
+        let key = self.target.object_key(subject.group(), &subject.kind, home::id_in(&object.id));
         Some(match subject.role {
             Role::Owner => key,
             Role::Patch => format!("{key} {}", record::manager(urn, subject.role, object)),
