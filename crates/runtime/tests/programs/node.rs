@@ -50,6 +50,14 @@ async fn a_throw_ends_the_program_with_one_message() {
 }
 
 #[tokio::test]
+async fn a_throw_ends_a_program_that_has_left_a_timer_running() {
+    let program = project("setInterval(() => {}, 1000);\nnew Thing('a', {});\nthrow new RangeError('too far');");
+    let recorder = Recorder::new(Mode::Apply);
+    let failure = tokio::time::timeout(std::time::Duration::from_secs(120), program.failure(&recorder)).await.unwrap();
+    assert!(failure.contains("RangeError: too far"), "{failure}");
+}
+
+#[tokio::test]
 async fn common_mistakes_say_what_to_do() {
     for (program, expected) in [
         ("new pulumi.Config().require('size');", "missing required configuration variable `app:size`"),

@@ -6,6 +6,7 @@
 
 const fs = require("node:fs");
 const path = require("node:path");
+const timers = require("node:timers/promises");
 const url = require("node:url");
 const util = require("node:util");
 
@@ -31,6 +32,7 @@ const util = require("node:util");
 
 const FAILURE_MARK = "\x1epurlin-failure:";
 const FAILED = 32;
+const LINGER_MS = 2000;
 const MAX_CAUSES = 5;
 const FRAME = /^\s+at (?:.*? \()?(?:async )?(.+?)(?::(\d+):(\d+))?\)?(?: \{)?$/;
 
@@ -117,6 +119,15 @@ function describe(error) {
     return { message, detail: shown.length > 1 ? shown.join("\n") : undefined, ...position };
 }
 
+/** Ends a failed program once its calls to purlin are answered, as a timer or a connection would keep it alive. */
+async function exitWhenIdle() {
+    const { waitForRPCs } = require(path.join(settings.sdk, "runtime", "settings"));
+    await waitForRPCs();
+    await timers.setTimeout(LINGER_MS, undefined, { ref: false });
+    await waitForRPCs();
+    process.exit(FAILED);
+}
+
 /**
  * Reports the first uncaught error. The rest are its aftermath. The SDK's own handlers must not see any: they format it
  * in colour, which Node 20 never finishes for a frame in a scoped package.
@@ -139,6 +150,7 @@ function reportUncaughtErrors() {
                 ? describe(thrown)
                 : { message: `the program failed with an unhandled exception: ${text}` };
             process.stderr.write(`${FAILURE_MARK}${JSON.stringify(failure)}\n`);
+            void exitWhenIdle();
         }
         return true;
     };
