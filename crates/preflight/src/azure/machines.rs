@@ -110,6 +110,8 @@ mod tests {
         let too_long =
             (json!("sixteen-chars-12"), "the Windows computer name `sixteen-chars-12` is longer than 15 characters");
         assert_rule(&COMPUTER_NAME, |name| machine(json!("Windows"), name), too_long, []);
+        let digits = (json!("1234"), "the Windows computer name `1234` is all digits");
+        assert_rule(&COMPUTER_NAME, |name| machine(json!("Windows"), name), digits, [json!("1234a")]);
     }
 
     #[test]
