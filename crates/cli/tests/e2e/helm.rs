@@ -234,6 +234,37 @@ mod full {
     }
 
     #[test]
+    fn a_release_and_an_object_fare_alike_when_their_cluster_is_unreachable() {
+        let mut store = Store::new("unreachable", 4);
+        let (lab, namespace) = (&mut store.lab, &store.namespace);
+        let program = |edition: &str| {
+            let values = json!({ "password": edition });
+            let release = json!({ "name": "store", "chart": "./chart", "namespace": namespace, "values": values });
+            let map =
+                json!({ "metadata": { "name": "map", "namespace": namespace, "labels": { "edition": edition } } });
+            let resources = json!({
+                "store": { "type": RELEASE, "properties": release },
+                "map": { "type": "kubernetes:core/v1:ConfigMap", "properties": map },
+            });
+            json!({ "name": "demo", "runtime": "yaml", "resources": resources }).to_string()
+        };
+        let ids = ["store", "map"].map(|name| format!("{namespace}/{name}"));
+        lab.write("Pulumi.yaml", program("first-edition"));
+        lab.ok("stack init real");
+        lab.ok("up --yes");
+
+        crate::kubernetes::lose_the_cluster(lab);
+        lab.set_env("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE", "true");
+        lab.write("Pulumi.yaml", program("second-edition"));
+        lab.ok("up --yes --refresh");
+        lab.ok("stack export").says(&ids[0]).says(&ids[1]).says("first-edition").never_says("second-edition");
+
+        lab.set_env("PULUMI_K8S_DELETE_UNREACHABLE", "true");
+        lab.ok("refresh --yes").says("forgetting");
+        lab.ok("stack export").never_says(&ids[0]).never_says(&ids[1]);
+    }
+
+    #[test]
     fn a_post_renderer_a_null_and_the_configmap_driver_work_with_either_helm() {
         for major in [3, 4] {
             let mut store = Store::new("options", major);

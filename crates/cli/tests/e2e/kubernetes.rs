@@ -8,6 +8,7 @@ mod sdk;
 
 use serde_json::Value as Json;
 
+pub(crate) use self::kubeconfigs::lose_the_cluster;
 use crate::harness::Lab;
 
 /// A YAML project whose stack is no sandbox stack, and deploys to `namespace` in the cluster of `KUBECONFIG`.

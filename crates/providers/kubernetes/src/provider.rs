@@ -30,12 +30,20 @@ impl Kubernetes {
     fn part(&self, urn: &Urn) -> &dyn Provider {
         if urn.type_name().starts_with(HELM_TYPES) { &self.helm } else { &self.objects }
     }
+
+    /// Whether the stack's objects and releases are left as state has them.
+    async fn skips_cluster(&self) -> bool {
+        self.target.settings.skip_update_unreachable && self.target.unreachable().await
+    }
 }
 
 #[async_trait]
 impl Provider for Kubernetes {
     async fn check(&self, context: &StepContext, request: CheckRequest<'_>) -> Result<Properties> {
-        self.part(&context.urn).check(context, request).await
+        match request.prior {
+            Some(prior) if self.skips_cluster().await => Ok(prior.clone()),
+            _ => self.part(&context.urn).check(context, request).await,
+        }
     }
 
     async fn diff(&self, context: &StepContext, request: UpdateRequest<'_>) -> Result<Diff> {
@@ -68,6 +76,9 @@ impl Provider for Kubernetes {
     }
 
     async fn read(&self, context: &StepContext, known: &Object, purpose: ReadPurpose) -> Result<Option<Object>> {
+        if purpose == ReadPurpose::Refresh && !self.target.settings.delete_unreachable && self.skips_cluster().await {
+            return Ok(Some(known.clone()));
+        }
         self.part(&context.urn).read(context, known, purpose).await
     }
 

@@ -18,6 +18,14 @@ pub(super) fn pointing_at(server: &str) -> Json {
     kubeconfig
 }
 
+/// Makes `KUBECONFIG` lead to a server of our own that hangs up on every connection.
+pub(crate) fn lose_the_cluster(lab: &mut Lab) {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    lab.write("gone", pointing_at(&format!("https://{}", listener.local_addr().unwrap())).to_string());
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    lab.set_env("KUBECONFIG", lab.path("gone"));
+}
+
 /// Writes a kubeconfig whose user, `deployer`, logs in by running `script` in a shell.
 fn with_plugin(lab: &Lab, version: &str, script: &str) {
     let mut kubeconfig = shared();
@@ -98,11 +106,7 @@ fn kubeconfig_may_list_files_that_are_missing_or_have_null_lists_and_none_is_wri
 fn the_objects_of_an_unreachable_cluster_are_forgotten_only_on_request() {
     let mut lab = project("unreachable", MAP);
     lab.ok("up --yes");
-    // A server of our own that hangs up on every connection.
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    lab.write("gone", pointing_at(&format!("https://{}", listener.local_addr().unwrap())).to_string());
-    std::thread::spawn(move || listener.incoming().for_each(drop));
-    lab.set_env("KUBECONFIG", lab.path("gone"));
+    lose_the_cluster(&mut lab);
     assert_eq!(planned(&lab, ""), [""; 0]);
     lab.fails("destroy --yes").says("is unreachable").says("PULUMI_K8S_DELETE_UNREACHABLE");
     lab.set_env("PULUMI_K8S_SKIP_UPDATE_UNREACHABLE", "true");

@@ -168,24 +168,10 @@ impl Helm {
 
     /// As [`Self::history_at_home`], or `None` if the release is to be forgotten along with its cluster.
     async fn history_unless_lost(&self, context: &StepContext, release: &Object) -> Result<Option<History>> {
-        let is_lost = async || match self.target.cluster().await {
-            Ok(cluster) => home::ensure(&self.target, &cluster, release).is_err(),
-            Err(_) => self.target.unreachable().await,
-        };
-        match self.history_at_home(release).await {
-            Err(problem) if self.target.settings.delete_unreachable && is_lost().await => {
-                context
-                    .reporter
-                    .report(Diagnostic::warning(format!("forgetting `{}`: {}", release.id, problem.message)));
-                Ok(None)
-            }
-            history => history.map(Some),
+        if home::cluster_of(&self.target, context, release).await?.is_none() {
+            return Ok(None);
         }
-    }
-
-    async fn may_skip(&self) -> bool {
-        let settings = &self.target.settings;
-        settings.skip_update_unreachable && !settings.delete_unreachable && self.target.unreachable().await
+        History::open(&self.target, &release.id).await.map(Some)
     }
 }
 
@@ -216,11 +202,7 @@ impl Provider for Helm {
     }
 
     async fn diff(&self, context: &StepContext, request: UpdateRequest<'_>) -> Result<Diff> {
-        if home::has_same_selectors(&self.target, request.prior)
-            && let Some(cluster) = self.target.cluster_for(Mode::Preview).await?
-        {
-            home::ensure(&self.target, &cluster, request.prior)?;
-        }
+        home::ensure_unless_reconfigured(&self.target, request.prior).await?;
         let mut diff = check::compare(&request.prior.inputs, request.inputs);
         if diff.changes.is_empty()
             && let Some(status) = self.trouble(request.prior).await
@@ -270,9 +252,6 @@ impl Provider for Helm {
     }
 
     async fn read(&self, context: &StepContext, known: &Object, purpose: ReadPurpose) -> Result<Option<Object>> {
-        if purpose == ReadPurpose::Refresh && self.may_skip().await {
-            return Ok(Some(known.clone()));
-        }
         let history = match purpose {
             ReadPurpose::Refresh => self.history_unless_lost(context, known).await?,
             ReadPurpose::Import | ReadPurpose::Lookup => Some(History::open(&self.target, &known.id).await?),

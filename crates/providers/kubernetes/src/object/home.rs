@@ -3,7 +3,9 @@
 //! A switch of kubectl's current context changes no setting. Without this, the next destroy would delete whatever has
 //! the same names in the other cluster.
 
-use purlin_model::{Diagnostic, Object, Properties, Result};
+use std::sync::Arc;
+
+use purlin_model::{Diagnostic, Mode, Object, Properties, Result, StepContext};
 
 use super::record::{Home, Record};
 use crate::cluster::Cluster;
@@ -41,9 +43,33 @@ pub(crate) fn intended(locator: &str) -> Object {
     Object { id: id_in(locator).to_owned(), outputs, ..Object::default() }
 }
 
-/// Whether the object was last seen through a provider with the same settings.
-pub(crate) fn has_same_selectors(target: &Target, object: &Object) -> bool {
-    recorded(object).is_some_and(|home| home.selectors == target.selectors_checksum())
+/// The cluster that has an object of the stack, or `None` if the object is to be forgotten along with its cluster.
+pub(crate) async fn cluster_of(
+    target: &Target,
+    context: &StepContext,
+    object: &Object,
+) -> Result<Option<Arc<Cluster>>> {
+    let (reached, is_lost) = match target.cluster().await {
+        Ok(cluster) => (ensure(target, &cluster, object).map(|()| cluster), true),
+        Err(problem) => (Err(problem), target.unreachable().await),
+    };
+    match reached {
+        Err(problem) if is_lost && target.settings.delete_unreachable => {
+            context.reporter.report(Diagnostic::warning(format!("forgetting `{}`: {}", object.id, problem.message)));
+            Ok(None)
+        }
+        reached => reached.map(Some),
+    }
+}
+
+/// As [`ensure`], unless the provider's settings have changed, which may be meant to move the object.
+pub(crate) async fn ensure_unless_reconfigured(target: &Target, object: &Object) -> Result<()> {
+    if recorded(object).is_some_and(|home| home.selectors == target.selectors_checksum())
+        && let Some(cluster) = target.cluster_for(Mode::Preview).await?
+    {
+        ensure(target, &cluster, object)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn ensure(target: &Target, cluster: &Cluster, object: &Object) -> Result<()> {

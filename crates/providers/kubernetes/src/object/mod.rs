@@ -68,23 +68,6 @@ impl Objects {
         Ok(kind.map(|kind| Site::new(cluster, kind, namespace.unwrap_or(&default), name)))
     }
 
-    /// The cluster that has an object of the stack, or `None` if the object is to be forgotten along with its cluster.
-    async fn cluster_of(&self, context: &StepContext, object: &Object) -> Result<Option<Arc<Cluster>>> {
-        let (reached, is_lost) = match self.target.cluster().await {
-            Ok(cluster) => (home::ensure(&self.target, &cluster, object).map(|()| cluster), true),
-            Err(problem) => (Err(problem), self.target.unreachable().await),
-        };
-        match reached {
-            Err(problem) if is_lost && self.target.settings.delete_unreachable => {
-                context
-                    .reporter
-                    .report(Diagnostic::warning(format!("forgetting `{}`: {}", object.id, problem.message)));
-                Ok(None)
-            }
-            reached => reached.map(Some),
-        }
-    }
-
     /// The site of a write. A custom kind is waited for, as its definition may be on its way.
     async fn site_to_write(&self, context: &StepContext, subject: &Subject, inputs: &Properties) -> Result<Site> {
         let (cluster, began) = (self.target.cluster().await?, Instant::now());
@@ -114,10 +97,6 @@ impl Objects {
         let kind = served(&cluster, subject).await?.filter(|_| !self.redefined.lock().contains(subject.group()));
         let Some(kind) = kind else { return Ok(None) };
         Ok(Some(self.site_for(cluster, kind, inputs).await))
-    }
-
-    async fn skips_cluster(&self) -> bool {
-        self.target.settings.skip_update_unreachable && self.target.unreachable().await
     }
 }
 
@@ -156,11 +135,6 @@ fn undiscovered(error: ApiError) -> Diagnostic {
 impl Provider for Objects {
     async fn check(&self, context: &StepContext, request: CheckRequest<'_>) -> Result<Properties> {
         let subject = Subject::of(&context.urn, request.inputs)?;
-        if let Some(prior) = request.prior
-            && self.skips_cluster().await
-        {
-            return Ok(prior.clone());
-        }
         let (errors, warnings): (Vec<_>, Vec<_>) =
             Annotations::of(request.inputs).remarks.into_iter().partition(|it| it.severity == Severity::Error);
         warnings.into_iter().for_each(|warning| context.reporter.report(warning));
@@ -184,11 +158,7 @@ impl Provider for Objects {
 
     async fn diff(&self, context: &StepContext, request: UpdateRequest<'_>) -> Result<Diff> {
         let (subject, target) = (Subject::of(&context.urn, request.inputs)?, &self.target);
-        if home::has_same_selectors(target, request.prior)
-            && let Some(cluster) = target.cluster_for(Mode::Preview).await?
-        {
-            home::ensure(target, &cluster, request.prior)?;
-        }
+        home::ensure_unless_reconfigured(target, request.prior).await?;
         let namespace = target.default_namespace().await;
         Ok(changes::between(&subject, request.prior, request.inputs, &namespace, &target.settings))
     }
@@ -239,7 +209,7 @@ impl Provider for Objects {
     async fn locate(&self, context: &StepContext, inputs: &Properties, locator: &str) -> Result<Option<Created>> {
         let subject = Subject::of(&context.urn, inputs)?;
         let intended = home::intended(locator);
-        let Some(cluster) = self.cluster_of(context, &intended).await? else { return Ok(None) };
+        let Some(cluster) = home::cluster_of(&self.target, context, &intended).await? else { return Ok(None) };
         let Some(site) = self.site_of(cluster, &subject, &intended.id).await? else { return Ok(None) };
         let manager = record::new_manager(&context.urn, subject.role, inputs);
         let is_ours = |live: &serde_json::Value| {
@@ -254,8 +224,7 @@ impl Provider for Objects {
     async fn read(&self, context: &StepContext, known: &Object, purpose: ReadPurpose) -> Result<Option<Object>> {
         let subject = Subject::of(&context.urn, &known.inputs)?;
         let cluster = match purpose {
-            ReadPurpose::Refresh if self.skips_cluster().await => return Ok(Some(known.clone())),
-            ReadPurpose::Refresh => self.cluster_of(context, known).await?,
+            ReadPurpose::Refresh => home::cluster_of(&self.target, context, known).await?,
             ReadPurpose::Import | ReadPurpose::Lookup => Some(self.target.cluster().await?),
         };
         let Some(cluster) = cluster else { return Ok(None) };
@@ -282,7 +251,7 @@ impl Provider for Objects {
 
     async fn delete(&self, context: &StepContext, object: &Object) -> Result<(), WriteError> {
         let subject = Subject::of(&context.urn, &object.inputs).map_err(WriteError::Rejected)?;
-        let Some(cluster) = self.cluster_of(context, object).await.map_err(WriteError::Rejected)? else {
+        let Some(cluster) = home::cluster_of(&self.target, context, object).await.map_err(WriteError::Rejected)? else {
             return Ok(());
         };
         match self.site_of(cluster, &subject, &object.id).await.map_err(WriteError::Rejected)? {
