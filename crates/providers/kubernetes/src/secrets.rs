@@ -1,11 +1,77 @@
-//! Keeping secret what the cluster gives back of a secret input.
+//! Keeping secret what the cluster and Helm give back of a secret input.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use purlin_model::{Diagnostic, Properties, Value, diff, secret_texts};
+use std::collections::BTreeSet;
 
-/// Masking anything shorter would garble a message, and show the secret by what is missing.
-const SHORTEST_MASKED: usize = 4;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use purlin_model::{Diagnostic, Properties, Value, diff};
+use serde_json::Value as Json;
+
+/// A shorter secret would be found inside unrelated words, so it counts only where it stands alone.
+const SHORTEST_WITHIN: usize = 4;
+const SHORTEST_LINE: usize = 16;
+
+/// Secret strings, as they are and as templates and the server commonly encode them.
+#[derive(Clone, Default)]
+pub(crate) struct Secrets(BTreeSet<String>);
+
+impl Secrets {
+    pub(crate) fn among(inputs: &Properties) -> Self {
+        let mut secrets = Self::default();
+        inputs.values().for_each(|input| secrets.add_marked(input));
+        secrets
+    }
+
+    pub(crate) fn add(&mut self, text: &str) {
+        let quoted = Json::from(text).to_string();
+        let forms = [text.trim().to_owned(), BASE64_STANDARD.encode(text), quoted[1..quoted.len() - 1].to_owned()];
+        self.0.extend(forms.into_iter().filter(|form| !form.is_empty()));
+        // A template may indent the lines of a key or a certificate.
+        self.0.extend(text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE).map(str::to_owned));
+    }
+
+    /// Adds every string under a secret mark in `value`.
+    pub(crate) fn add_marked(&mut self, value: &Value) {
+        value.walk(&mut |value| {
+            if value.is_secret() {
+                value.walk(&mut |inner| match inner {
+                    Value::String(text) => self.add(text),
+                    Value::Number(number) if number.abs() >= 1000.0 => self.add(&number.to_string()),
+                    _ => {}
+                });
+            }
+        });
+    }
+
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.iter().cloned());
+    }
+
+    /// Marks each string or number in `value` that shows a secret.
+    pub(crate) fn mark(&self, value: &mut Value) {
+        value.rewrite(&mut |value| {
+            let shows = match &value {
+                Value::String(text) => self.is_in(text),
+                Value::Number(number) => self.0.contains(&number.to_string()),
+                _ => false,
+            };
+            value.secret_if(shows)
+        });
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        self.0.contains(text) || self.long().any(|secret| text.contains(secret))
+    }
+
+    pub(crate) fn hide(&self, text: &str) -> String {
+        let mut secrets: Vec<_> = self.long().collect();
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
+    }
+
+    fn long(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str).filter(|secret| secret.len() >= SHORTEST_WITHIN)
+    }
+}
 
 /// Marks each output whose counterpart among the inputs is secret.
 pub(crate) fn carry_marks(inputs: &Properties, outputs: &mut Properties) {
@@ -43,18 +109,10 @@ fn counterpart(inputs: &[Value], place: usize, outputs: &[Value]) -> Option<usiz
 
 /// Masks the secrets among `inputs` in the server's words, which quote the values that they object to.
 pub(crate) fn redact(mut diagnostic: Diagnostic, inputs: &Properties) -> Diagnostic {
-    diagnostic.message = redact_text(&diagnostic.message, inputs);
-    diagnostic.detail = diagnostic.detail.as_deref().map(|detail| redact_text(detail, inputs));
+    let secrets = Secrets::among(inputs);
+    diagnostic.message = secrets.hide(&diagnostic.message);
+    diagnostic.detail = diagnostic.detail.as_deref().map(|detail| secrets.hide(detail));
     diagnostic
-}
-
-pub(crate) fn redact_text(text: &str, inputs: &Properties) -> String {
-    let secrets = secret_texts(inputs).into_iter().filter(|text| text.len() >= SHORTEST_MASKED);
-    let quoted = |secret: &str| serde_json::Value::from(secret).to_string().trim_matches('"').to_owned();
-    let spellings = |secret: &str| [secret.to_owned(), quoted(secret), BASE64_STANDARD.encode(secret)];
-    let mut spellings: Vec<_> = secrets.flat_map(spellings).collect();
-    spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
-    spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, "[secret]"))
 }
 
 #[cfg(test)]
@@ -67,7 +125,16 @@ mod tests {
     #[test]
     fn a_secret_is_masked_plain_quoted_and_encoded() {
         let inputs = Properties::from([("data".to_owned(), Value::from(json!({"key": "a\"b\nc"})).secret())]);
-        assert_eq!(redact_text("a\"b\nc, a\\\"b\\nc, YSJiCmM=", &inputs), "[secret], [secret], [secret]");
+        assert_eq!(Secrets::among(&inputs).hide("a\"b\nc, a\\\"b\\nc, YSJiCmM="), "[secret], [secret], [secret]");
+    }
+
+    #[test]
+    fn a_secret_is_known_plain_quoted_and_in_base64() {
+        let mut secrets = Secrets::default();
+        let login = Value::object([("password", "a\"b-cd".into()), ("pin", "42".into())]);
+        secrets.add_marked(&Value::object([("login", login.secret()), ("host", "store".into())]));
+        assert_eq!(secrets.hide(r#"store: a"b-cd, "a\"b-cd", YSJiLWNk"#), r#"store: [secret], "[secret]", [secret]"#);
+        assert!(secrets.is_in("42") && !secrets.is_in("port 4242") && !secrets.is_in("store"));
     }
 
     #[test]

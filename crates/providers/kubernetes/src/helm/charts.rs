@@ -9,12 +9,12 @@ use serde_json::{Value as Json, json};
 use super::Helm;
 use super::inputs::Shape::{self, Asset, Fields, Flag, List, Map, Text};
 use super::render::{Lookups, Rendering};
-use super::secrets::Secrets;
 use super::source::{self, Source};
 use super::tool::PostRenderer;
 use super::values::{self, Values};
 use crate::children::{Brood, Child, Family};
 use crate::manifest::{self, items};
+use crate::secrets::Secrets;
 
 const HOOK: &str = "helm.sh/hook";
 

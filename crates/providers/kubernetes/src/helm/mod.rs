@@ -13,7 +13,6 @@ mod outputs;
 mod patience;
 mod render;
 mod scratch;
-mod secrets;
 mod source;
 mod survey;
 mod tool;

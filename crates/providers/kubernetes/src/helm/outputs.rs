@@ -8,11 +8,11 @@ use serde_json::{Value as Json, json};
 use super::check::{CHECKSUM, NAME, NAMESPACE};
 use super::history::{History, Record};
 use super::inputs::Inputs;
-use super::secrets::Secrets;
 use super::source::{CHART, VERSION};
 use super::values::{FILES, VALUES, Values};
 use crate::manifest;
 use crate::object::home;
+use crate::secrets::Secrets;
 
 pub(super) const STATUS: &str = "status";
 
@@ -26,9 +26,8 @@ pub(super) async fn of(history: &History, record: &Record, inputs: &Properties) 
         "version": record.chart("version"),
         "appVersion": record.chart("appVersion"),
     });
-    let (mut names, mut secrets) = (resource_names(history, record).await, Secrets::default());
-    inputs.values().for_each(|input| secrets.add_marked(input));
-    secrets.mark(&mut names);
+    let mut names = resource_names(history, record).await;
+    Secrets::among(inputs).mark(&mut names);
     let mut outputs = inputs.clone();
     outputs.retain(|key, _| !key.starts_with("__"));
     outputs.extend([(STATUS.to_owned(), status.into()), ("resourceNames".to_owned(), names)]);

@@ -13,9 +13,9 @@ use tokio::sync::OnceCell;
 use super::chart::Chart;
 use super::inputs::Inputs;
 use super::scratch;
-use super::secrets::Secrets;
 use super::tool::{Call, Tool};
 use crate::manifest::items;
+use crate::secrets::Secrets;
 
 pub(super) const CHART: &str = "chart";
 pub(super) const VERSION: &str = "version";

@@ -12,8 +12,8 @@ use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::scratch::{self, SecretFile};
-use super::secrets::Secrets;
 use crate::cluster::Cluster;
+use crate::secrets::Secrets;
 use crate::target::Target;
 
 /// The first release with `--labels` and `--dry-run=server`.

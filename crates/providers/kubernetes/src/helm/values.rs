@@ -5,8 +5,8 @@ use purlin_model::{Diagnostic, PropertyPath, Result, Value};
 use serde_json::{Map, Value as Json};
 
 use super::inputs::{Inputs, read_asset};
-use super::secrets::Secrets;
 use crate::manifest;
+use crate::secrets::Secrets;
 
 pub(super) const VALUES: &str = "values";
 pub(super) const FILES: &str = "valueYamlFiles";

@@ -11,7 +11,7 @@ use super::companions::Companion;
 use super::{Goal, Verdict, account, text, troubled_pod};
 use crate::cluster::{Cluster, Feed, Kind, Listing, escaped};
 use crate::manifest::{self, items};
-use crate::secrets::redact_text;
+use crate::secrets::Secrets;
 
 /// How often the reason for a wait is worked out, and an object that no watch shows is read.
 const TICK: Duration = Duration::from_secs(1);
@@ -149,7 +149,7 @@ impl<'a> Tracker<'a> {
 
     fn show(&mut self, reason: String) {
         if reason != self.shown {
-            self.wait.reporter.waiting(redact_text(&reason, self.wait.inputs));
+            self.wait.reporter.waiting(Secrets::among(self.wait.inputs).hide(&reason));
             self.shown = reason;
         }
     }
