@@ -13,8 +13,8 @@ use serde_json::Value as Json;
 use tokio::sync::SetOnce;
 
 use crate::cluster::is_namespaced;
-use crate::manifest::group_of;
-use crate::object::{SKIP_AWAIT, metadata, object_at};
+use crate::manifest::{group_of, join_id};
+use crate::object::{SKIP_AWAIT, metadata, object_at, switch_on};
 use crate::target::Target;
 
 const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
@@ -108,7 +108,7 @@ impl Identity {
     }
 
     fn id(&self) -> String {
-        self.namespace.as_ref().map_or_else(|| self.name.clone(), |namespace| format!("{namespace}/{}", self.name))
+        join_id(self.namespace.as_deref(), &self.name)
     }
 
     fn title(&self) -> String {
@@ -224,9 +224,7 @@ async fn place(target: &Target, brood: &mut Brood) -> Result<()> {
             metadata.insert("namespace".into(), default.as_str().into());
         }
         if brood.skip_await {
-            object_at(metadata, "annotations")
-                .into_iter()
-                .for_each(|it| _ = it.insert(SKIP_AWAIT.into(), "true".into()));
+            switch_on(metadata, SKIP_AWAIT);
         }
     }
     Ok(())

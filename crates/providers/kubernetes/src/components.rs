@@ -10,7 +10,7 @@ use purlin_model::{
 
 use crate::children::{Brood, Child, Family};
 use crate::target::Target;
-use crate::{USE_THE_PLUGIN, kustomize, manifest};
+use crate::{kustomize, manifest, unsupported};
 
 const DECODE: &str = "kubernetes:yaml:decode";
 const KUSTOMIZE: &str = "kubernetes:kustomize:directory";
@@ -24,7 +24,7 @@ pub(crate) async fn invoke(target: &Target, token: &TypeToken, arguments: &Prope
     let mut objects = match token.as_str() {
         DECODE => manifest::decode(required("text")?, "the manifest")?,
         KUSTOMIZE => kustomize::build(&target.host, required("directory")?).await?,
-        _ => return Err(unsupported(token)),
+        _ => return Err(unsupported(token.as_str())),
     };
     if let Some(namespace) = text("defaultNamespace").filter(|namespace| !namespace.is_empty()) {
         manifest::default_to(&mut objects, namespace);
@@ -41,7 +41,7 @@ pub(crate) async fn construct(
         CONFIG_FILE => &["file", "resourcePrefix", "skipAwait"],
         CONFIG_GROUP => &["files", "objs", "yaml", "resourcePrefix", "skipAwait"],
         DIRECTORY => &["directory", "namespace", "resourcePrefix", "skipAwait"],
-        _ => return Err(unsupported(&component.token)),
+        _ => return Err(unsupported(component.token.as_str())),
     };
     let mut inputs = component.inputs.clone();
     inputs.retain(|key, input| !input.is_null() && !key.starts_with("__"));
@@ -81,10 +81,6 @@ pub(crate) async fn construct(
         }
     };
     family.close(target, Some(Brood { children, prefix, namespace, skip_await })).await
-}
-
-fn unsupported(token: &TypeToken) -> Diagnostic {
-    Diagnostic::error(format!("the built-in Kubernetes provider does not support `{token}`")).with_help(USE_THE_PLUGIN)
 }
 
 /// An object can be previewed with unknown content, but not with an unknown type or name.

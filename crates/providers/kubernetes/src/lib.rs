@@ -20,7 +20,13 @@ mod secrets;
 mod settings;
 mod target;
 
+use purlin_model::Diagnostic;
+
 pub use host::{DefaultKubeconfig, Host, Sandbox};
 pub use package::KubernetesSource;
 
 const USE_THE_PLUGIN: &str = "use Pulumi's plugin with `purlin config set --path purlin:providers.kubernetes plugin`";
+
+fn unsupported(token: &str) -> Diagnostic {
+    Diagnostic::error(format!("the built-in Kubernetes provider does not support `{token}`")).with_help(USE_THE_PLUGIN)
+}

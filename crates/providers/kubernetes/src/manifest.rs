@@ -12,8 +12,7 @@ pub(crate) fn decode(text: &str, origin: &str) -> Result<Vec<Json>> {
     Ok(objects(documents(text, origin)?))
 }
 
-/// [`decode`], for documents that are parsed already.
-pub(crate) fn objects(documents: Vec<Json>) -> Vec<Json> {
+fn objects(documents: Vec<Json>) -> Vec<Json> {
     let flatten = |mut document: Json| match document["kind"].as_str() {
         Some(kind) if kind == "List" || (kind.ends_with("List") && document["items"].is_array()) => {
             objects(document["items"].as_array_mut().map(std::mem::take).unwrap_or_default())
@@ -74,9 +73,18 @@ pub(crate) fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
-/// `namespace/name`, or the name alone.
 pub(crate) fn id(object: &Json) -> String {
-    namespace(object).map_or_else(|| name(object).to_owned(), |namespace| format!("{namespace}/{}", name(object)))
+    join_id(namespace(object), name(object))
+}
+
+/// The namespace and the name in an id.
+pub(crate) fn split_id(id: &str) -> (Option<&str>, &str) {
+    id.split_once('/').map_or((None, id), |(namespace, name)| (Some(namespace), name))
+}
+
+/// `namespace/name`, or the name alone.
+pub(crate) fn join_id(namespace: Option<&str>, name: &str) -> String {
+    namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }
 
 /// The items of a list. Anything else has none.

@@ -78,6 +78,11 @@ impl Cluster {
         Ok(find(&served))
     }
 
+    pub(crate) async fn kind_of(&self, object: &Json) -> Result<Option<Kind>, ApiError> {
+        let [api_version, name] = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default());
+        self.kind(api_version, name).await
+    }
+
     pub(crate) async fn kinds(&self, api_version: &str) -> Result<Vec<Kind>, ApiError> {
         let list = self.get(&root(api_version)).await?.unwrap_or_default();
         let kind = |resource: &Json| {

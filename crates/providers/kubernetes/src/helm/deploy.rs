@@ -98,8 +98,7 @@ impl Deployment<'_> {
     async fn has_made_objects(&self, record: &Record) -> Result<bool> {
         let (cluster, namespace) = (&self.history.cluster, self.history.namespace.as_str());
         let exists = async |object: &Json| {
-            let api_version = object["apiVersion"].as_str().unwrap_or_default();
-            let Some(kind) = cluster.kind(api_version, manifest::group_kind(object).1).await? else { return Ok(false) };
+            let Some(kind) = cluster.kind_of(object).await? else { return Ok(false) };
             let path = kind.path(manifest::namespace(object).or(Some(namespace)), Some(manifest::name(object)));
             cluster.get(&path).await.map(|live| live.is_some())
         };

@@ -38,6 +38,7 @@ use self::tool::{PostRenderer, Tool};
 use self::values::Values;
 use crate::object::home;
 use crate::target::Target;
+use crate::unsupported;
 
 const RELEASE: &str = "kubernetes:helm.sh/v3:Release";
 const CHART: &str = "kubernetes:helm.sh/v4:Chart";
@@ -184,11 +185,6 @@ fn doubt(mut error: Diagnostic) -> Diagnostic {
     error.severity = Severity::Warning;
     error.message += " against the cluster as it is now";
     error.with_help("the update fails here too, unless its earlier steps give the chart what it looks for")
-}
-
-fn unsupported(token: &str) -> Diagnostic {
-    Diagnostic::error(format!("the built-in Kubernetes provider does not support `{token}`"))
-        .with_help(crate::USE_THE_PLUGIN)
 }
 
 #[async_trait]

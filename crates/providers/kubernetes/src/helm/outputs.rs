@@ -40,7 +40,7 @@ async fn resource_names(history: &History, record: &Record) -> Value {
     for object in record.objects() {
         let ((group, kind), name) = (manifest::group_kind(&object), manifest::name(&object));
         let api_version = object["apiVersion"].as_str().unwrap_or_default();
-        let is_global = matches!(history.cluster.kind(api_version, kind).await, Ok(Some(kind)) if !kind.namespaced);
+        let is_global = matches!(history.cluster.kind_of(&object).await, Ok(Some(kind)) if !kind.namespaced);
         let namespace = manifest::namespace(&object).unwrap_or(&history.namespace);
         let key = format!("{kind}{}{group}/{api_version}", if group.is_empty() { "" } else { "." });
         names.entry(key).or_default().push(if is_global { name.to_owned() } else { format!("{namespace}/{name}") });

@@ -51,9 +51,8 @@ impl Subjects {
         for object in hooks.iter().chain(&objects) {
             let group_kind = manifest::group_kind(object);
             let is_workload = WORKLOADS.contains(&group_kind);
-            let api_version = object["apiVersion"].as_str().unwrap_or_default();
             if (is_workload || OTHERS.contains(&group_kind))
-                && let Ok(Some(kind)) = history.cluster.kind(api_version, group_kind.1).await
+                && let Ok(Some(kind)) = history.cluster.kind_of(object).await
             {
                 let watch =
                     |kind: &Kind| history.cluster.watch(kind, manifest::namespace(object).or(Some(&history.namespace)));
@@ -68,8 +67,7 @@ impl Subjects {
         let mut survey = Survey::default();
         for Subject { kind, name, feed, pods } in &mut self.0 {
             let live = survey.look(feed, |objects| objects.get(name.as_str()).map(|live| Json::clone(live)));
-            let Some(mut live) = live else { continue };
-            (live["apiVersion"], live["kind"]) = (kind.api_version.as_str().into(), kind.name.as_str().into());
+            let Some(live) = live.map(|live| kind.stamp(live)) else { continue };
             let is_own = |pod: &&Arc<Json>| readiness::selects(&live["spec"]["selector"], &pod["metadata"]["labels"]);
             let selected = |pods: &BTreeMap<String, Arc<Json>>| pods.values().filter(is_own).cloned().collect();
             let pods: Vec<_> = pods.as_mut().map(|feed| survey.look(feed, selected)).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use purlin_model::{Diagnostic, Properties, PropertyPath, Result, Value, nearest};
 
-use super::subject::metadata;
+use super::subject::{metadata, object_at};
 use crate::readiness::Expectation;
 
 const PREFIX: &str = "pulumi.com/";
@@ -22,6 +22,13 @@ const NAMES: [&str; 9] = [
     "timeoutSeconds",
     "waitFor",
 ];
+
+/// Sets an annotation to `true`, unless the annotations are unknown.
+pub(crate) fn switch_on(metadata: &mut Properties, key: &str) {
+    if let Some(annotations) = object_at(metadata, "annotations") {
+        annotations.insert(key.into(), "true".into());
+    }
+}
 
 /// One that is unknown counts as unset.
 #[derive(Default)]

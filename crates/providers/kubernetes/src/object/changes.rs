@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::annotations::Annotations;
 use super::body::canonical;
-use super::subject::{Role, Subject, metadata, object_at, split_id};
+use super::subject::{Role, Subject, metadata, object_at};
+use crate::manifest::split_id;
 use crate::readiness::{self, Verdict};
 use crate::settings::Settings;
 

@@ -2,7 +2,7 @@
 
 use purlin_model::{CheckRequest, Diagnostic, Properties, PropertyPath, Result, Urn, Value, diff};
 
-use super::annotations::{AUTONAMED, Annotations};
+use super::annotations::{AUTONAMED, Annotations, switch_on};
 use super::body;
 use super::subject::{Role, Subject, metadata, object_at};
 use crate::cluster::is_built_in;
@@ -38,9 +38,7 @@ pub(super) fn complete(
         metadata.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
         if let Some(name) = name {
             metadata.insert("name".into(), name);
-            object_at(metadata, "annotations")
-                .into_iter()
-                .for_each(|it| _ = it.insert(AUTONAMED.into(), "true".into()));
+            switch_on(metadata, AUTONAMED);
         }
     }
     body::conceal(subject, &mut inputs);

@@ -7,7 +7,7 @@ use purlin_model::json::properties;
 use purlin_model::{Properties, Value, diff};
 use serde_json::{Map, Value as Json};
 
-use super::annotations::AUTONAMED;
+use super::annotations::{AUTONAMED, switch_on};
 use super::body::{self, canonical, is_servers, plain};
 use super::quantity;
 use super::subject::{Subject, object_at};
@@ -57,9 +57,7 @@ pub(super) fn imported(subject: &Subject, declared: &Properties, live: &Json) ->
         if declared.get("metadata").is_none_or(|it| it.get("name").is_none())
             && live["annotations"][AUTONAMED] == "true"
         {
-            object_at(metadata, "annotations")
-                .into_iter()
-                .for_each(|it| _ = it.insert(AUTONAMED.into(), "true".into()));
+            switch_on(metadata, AUTONAMED);
         }
     }
     body::conceal(subject, &mut inputs);

@@ -27,13 +27,14 @@ use purlin_model::{
 use tokio::time::{Instant, sleep};
 
 use self::annotations::Annotations;
-pub(crate) use self::annotations::SKIP_AWAIT;
+pub(crate) use self::annotations::{SKIP_AWAIT, switch_on};
 use self::record::Record;
 use self::site::Site;
-use self::subject::{Role, Subject, join_id, split_id};
+use self::subject::{Role, Subject};
 pub(crate) use self::subject::{metadata, object_at};
 use self::write::{PATIENCE, RETRY_PAUSE, Write, is_terminating};
 use crate::cluster::{ApiError, Cluster, Kind, is_built_in, is_namespaced};
+use crate::manifest::{join_id, split_id};
 use crate::target::Target;
 
 pub(crate) struct Objects {

@@ -4,7 +4,6 @@ use purlin_model::{PRIVATE_STATE_KEY, Properties, Urn};
 use serde::{Deserialize, Serialize};
 
 use super::annotations::Annotations;
-
 use super::subject::Role;
 
 const VERSION: u32 = 1;

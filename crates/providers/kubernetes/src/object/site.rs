@@ -6,9 +6,9 @@ use purlin_model::{Diagnostic, Properties, Result};
 use serde_json::{Value as Json, json};
 
 use super::body;
-use super::subject::{Subject, join_id};
+use super::subject::Subject;
 use crate::cluster::{ApiError, Cluster, Kind, Reply, escaped};
-use crate::manifest::items;
+use crate::manifest::{items, join_id};
 
 #[derive(Clone)]
 pub(super) struct Site {

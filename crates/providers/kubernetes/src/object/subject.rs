@@ -75,15 +75,6 @@ impl Subject {
     }
 }
 
-/// The namespace and the name in an id.
-pub(super) fn split_id(id: &str) -> (Option<&str>, &str) {
-    id.split_once('/').map_or((None, id), |(namespace, name)| (Some(namespace), name))
-}
-
-pub(super) fn join_id(namespace: Option<&str>, name: &str) -> String {
-    namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"))
-}
-
 /// A field of `metadata` that has a value, which may be unknown.
 pub(crate) fn metadata<'a>(properties: &'a Properties, key: &str) -> Option<&'a Value> {
     let metadata = properties.get("metadata")?;
