@@ -1,6 +1,6 @@
 //! Previews: a dry run where the server can judge the object, and what is certain without one.
 
-use purlin_model::{Diagnostic, Object, PRIVATE_STATE_KEY, Properties, Result, UpdateRequest, Value, diff};
+use purlin_model::{Diagnostic, Mode, Object, PRIVATE_STATE_KEY, Properties, Result, UpdateRequest, Value, diff};
 use serde_json::Value as Json;
 
 use super::body;
@@ -52,7 +52,7 @@ impl Write<'_> {
     /// The object that a replacement succeeds is still there. A POST is validated before that is noticed.
     async fn try_new(&self, site: &Site) -> Result<Reply, ApiError> {
         let body = site.body(self.subject, self.inputs);
-        match site.apply_new(&body, self.how(true)).await {
+        match site.apply_new(&body, self.how(Mode::Preview)).await {
             Err(error) if error.code() == Some(409) => {
                 let path = format!("{}?dryRun=All", site.kind.path(site.namespace.as_deref(), None));
                 site.cluster.create(&path, &body).await
@@ -76,7 +76,7 @@ impl Write<'_> {
     }
 
     async fn rehearse(&self, body: &Json, verb: &str) -> Result<Option<Json>> {
-        match self.site.apply(body, self.how(true)).await {
+        match self.site.apply(body, self.how(Mode::Preview)).await {
             Ok(reply) => Ok(Some(self.heed(reply))),
             Err(error) => self.weigh(&error, Likeness::Exact, verb).map(|()| None),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use purlin_model::{Diagnostic, Properties, Result};
+use purlin_model::{Diagnostic, Mode, Properties, Result};
 use serde_json::{Value as Json, json};
 
 use super::body;
@@ -23,7 +23,8 @@ pub(super) struct Site {
 pub(super) struct Apply<'a> {
     pub(super) manager: &'a str,
     pub(super) force: Force<'a>,
-    pub(super) dry_run: bool,
+    /// A preview is a dry run.
+    pub(super) mode: Mode,
 }
 
 /// From whom an apply may take a field that it sets to another value.
@@ -82,7 +83,7 @@ impl Site {
     }
 
     pub(super) async fn apply(&self, body: &Json, how: Apply<'_>) -> Result<Reply, ApiError> {
-        let dry_run = if how.dry_run { "&dryRun=All" } else { "" };
+        let dry_run = if how.mode == Mode::Preview { "&dryRun=All" } else { "" };
         let path =
             |force: bool| format!("{}?fieldManager={}&force={force}{dry_run}", self.path(), escaped(how.manager));
         match self.cluster.apply(&path(how.force == Force::Anyone), body).await {
@@ -107,7 +108,7 @@ impl Site {
     /// an object that has gone meanwhile.
     pub(super) async fn withdraw(&self, live: &Json, manager: &str) -> Result<Reply, ApiError> {
         let identity = json!({"metadata": {"name": self.name, "uid": live["metadata"]["uid"]}});
-        self.apply(&self.kind.stamp(identity), Apply { manager, force: Force::Anyone, dry_run: false }).await
+        self.apply(&self.kind.stamp(identity), Apply { manager, force: Force::Anyone, mode: Mode::Apply }).await
     }
 
     /// Strikes managers from an object. Its fields stay as they are.

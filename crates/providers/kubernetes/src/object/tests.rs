@@ -1,5 +1,5 @@
 use purlin_model::json::properties;
-use purlin_model::{Autonaming, ReplaceOrder, Seed};
+use purlin_model::{Autonaming, ReplaceOrder, Seed, Value};
 use serde_json::{Value as Json, json};
 
 use super::*;
