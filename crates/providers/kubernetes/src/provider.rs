@@ -14,7 +14,8 @@ use crate::object::Objects;
 use crate::target::Target;
 
 const HELM_TYPES: &str = "kubernetes:helm.sh/";
-const HELM_FUNCTIONS: &str = "kubernetes:helm:";
+const HELM_CHART: &str = "kubernetes:helm.sh/v4:Chart";
+const HELM_TEMPLATE: &str = "kubernetes:helm:template";
 
 pub(crate) struct Kubernetes {
     target: Arc<Target>,
@@ -99,16 +100,16 @@ impl Provider for Kubernetes {
     }
 
     async fn invoke(&self, token: &TypeToken, arguments: &Properties) -> Result<Properties> {
-        if token.as_str().starts_with(HELM_FUNCTIONS) {
-            return self.helm.invoke(token, arguments).await;
+        match token.as_str() {
+            HELM_TEMPLATE => self.helm.template(arguments).await,
+            _ => components::invoke(&self.target, token, arguments).await,
         }
-        components::invoke(&self.target, token, arguments).await
     }
 
     async fn construct(&self, registrar: Arc<dyn Registrar>, component: Registration) -> Result<Registered> {
-        if component.token.as_str().starts_with(HELM_TYPES) {
-            return self.helm.construct(registrar, component).await;
+        match component.token.as_str() {
+            HELM_CHART => self.helm.chart(registrar, component).await,
+            _ => components::construct(&self.target, registrar, component).await,
         }
-        components::construct(&self.target, registrar, component).await
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::Helm;
 use super::inputs::Shape::{self, Asset, Fields, Flag, List, Map, Text};
-use super::render::{Lookups, Rendering};
+use super::render::{Lookups, Rendering, doubt};
 use super::source::{self, Source};
 use super::tool::PostRenderer;
 use super::values::{self, Values};
@@ -50,7 +50,7 @@ const VERSION_4: Shape = Fields(&[
 
 impl Helm {
     /// `kubernetes:helm:template`, from whose result the SDK's version 3 `Chart` registers the objects itself.
-    pub(super) async fn template(&self, arguments: &Properties) -> Result<Properties> {
+    pub(crate) async fn template(&self, arguments: &Properties) -> Result<Properties> {
         let text = arguments.get("jsonOpts").and_then(Value::as_str).unwrap_or_default();
         let options = serde_json::from_str(text).ok().filter(Json::is_object);
         let options: Json = options.ok_or_else(|| Diagnostic::error("`jsonOpts` must hold a JSON object"))?;
@@ -89,7 +89,7 @@ impl Helm {
         Ok([("result".to_owned(), objects.into_iter().collect::<Value>().secret_if(is_secret))].into())
     }
 
-    pub(super) async fn chart(&self, registrar: Arc<dyn Registrar>, component: Registration) -> Result<Registered> {
+    pub(crate) async fn chart(&self, registrar: Arc<dyn Registrar>, component: Registration) -> Result<Registered> {
         VERSION_4.check(&component.inputs)?;
         let family = Family::open(registrar.clone(), &component).await?;
         let is_known = !component.inputs.values().any(Value::contains_unknown);
@@ -119,7 +119,7 @@ impl Helm {
         };
         let (objects, lookups) = match rendering.objects(tool, Lookups::Answered).await {
             Err(error) if mode == Mode::Preview && rendering.may_yet_succeed(&error) => {
-                registrar.log(super::doubt(error).at(component.position.clone()));
+                registrar.log(doubt(error).at(component.position.clone()));
                 return Ok(None);
             }
             rendered => rendered?,

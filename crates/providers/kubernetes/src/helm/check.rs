@@ -11,7 +11,7 @@ use super::chart::Chart;
 use super::history::History;
 use super::inputs::Inputs;
 use super::inputs::Shape::{self, Asset, Count, Fields, Flag, List, Map, Text};
-use super::render::{Lookups, Rendering};
+use super::render::{Lookups, Rendering, doubt};
 use super::source::{self, CHART, REPOSITORY, Source, VERSION};
 use super::tool::Major;
 use super::values::{FILES, VALUES, Values};
@@ -154,7 +154,7 @@ impl Helm {
             flags: is_upgrade.then(|| "--is-upgrade".to_owned()).into_iter().collect(),
         };
         match rendering.objects(tool, Lookups::Answered).await {
-            Err(error) if rendering.may_yet_succeed(&error) => context.reporter.report(super::doubt(error)),
+            Err(error) if rendering.may_yet_succeed(&error) => context.reporter.report(doubt(error)),
             rendered => _ = rendered?,
         }
         Ok(())

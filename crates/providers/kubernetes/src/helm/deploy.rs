@@ -38,6 +38,23 @@ enum Verb {
     Upgrade,
 }
 
+impl Verb {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Install => "install",
+            Self::Upgrade => "upgrade",
+        }
+    }
+
+    /// The input that turns its hooks off, as in Pulumi's provider.
+    fn hook_switch(self) -> &'static str {
+        match self {
+            Self::Install => "disableWebhooks",
+            Self::Upgrade => "disableCRDHooks",
+        }
+    }
+}
+
 /// What was seen while Helm ran.
 #[derive(Default)]
 struct Vigil {
@@ -127,10 +144,7 @@ impl Deployment<'_> {
         call.flag_if(is_atomic, if major == Major::Three { "--atomic" } else { "--rollback-on-failure" });
         call.flag_if(is_atomic || !inputs.flag("skipAwait"), wait_flag(major));
         call.flag_if(inputs.flag("waitForJobs"), "--wait-for-jobs");
-        call.flag_if(
-            inputs.flag(if verb == Verb::Install { "disableWebhooks" } else { "disableCRDHooks" }),
-            "--no-hooks",
-        );
+        call.flag_if(inputs.flag(verb.hook_switch()), "--no-hooks");
 
         let (start, mut vigil) = (Instant::now(), Vigil::default());
         let stop = async {
@@ -153,7 +167,7 @@ impl Deployment<'_> {
     /// Helm 4 is asked to apply and to wait as Helm 3 does, so that a program means the same with either.
     fn call(&self, verb: Verb, revision: u64) -> Result<Call<'_>> {
         let (inputs, history, major) = (self.inputs, self.history, self.tool.major);
-        let mut call = self.tool.call([if verb == Verb::Install { "install" } else { "upgrade" }, &history.name]);
+        let mut call = self.tool.call([verb.word(), &history.name]);
         call.flag(&self.chart.path).option("--namespace", &history.namespace).on(&history.cluster)?;
         call.option("--labels", format!("{OWN_REVISION}={revision}"))
             .option_if("--description", inputs.text("description"));
@@ -185,7 +199,7 @@ impl Deployment<'_> {
     }
 
     fn action(&self, verb: Verb) -> String {
-        format!("{} the release `{}`", if verb == Verb::Install { "install" } else { "upgrade" }, self.history.id())
+        format!("{} the release `{}`", verb.word(), self.history.id())
     }
 
     /// Tells what is unready, until patience runs out.

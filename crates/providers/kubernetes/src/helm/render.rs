@@ -1,7 +1,7 @@
 //! Turning a chart into objects, with no release.
 
 use futures::future::join_all;
-use purlin_model::{Diagnostic, Result};
+use purlin_model::{Diagnostic, Result, Severity};
 use serde_json::Value as Json;
 
 use super::chart::Chart;
@@ -63,6 +63,13 @@ impl Rendering<'_> {
         call.flag("--").flag(self.name).flag(&self.chart.path);
         call.output(&format!("render the chart `{}`", self.chart.name)).await
     }
+}
+
+/// A preview's failure to render, as a warning.
+pub(super) fn doubt(mut error: Diagnostic) -> Diagnostic {
+    error.severity = Severity::Warning;
+    error.message += " against the cluster as it is now";
+    error.with_help("the update fails here too, unless its earlier steps give the chart what it looks for")
 }
 
 /// For each group version, its name and those of its kinds, as a chart asks for them. One that is down has no kinds.
