@@ -3,77 +3,19 @@
 use futures::join;
 use purlin_model::{Properties, ResourceOptions, Result, Value};
 
-use super::access::{Access, Granted};
-use super::addons::{Addon, Target, VPC_CNI, VpcCni};
+use super::access::Access;
+use super::addons::{Addon, Target};
+use super::contents::Contents;
 use super::control_plane::{self, ControlPlane};
 use super::fargate::Fargate;
 use super::kubeconfig::{Identity, Login};
+use super::named;
 use super::network::{Network, NodeSecurity};
-use super::nodes::NodeGroup;
-use super::storage::StorageClasses;
-use super::{named, roles};
+use super::own_nodes::Nodes;
 use crate::args::{Args, block, derive, first, merged, merged_maps, properties, text};
 use crate::scope::{Scope, after};
 
-/// The cluster's own arguments for its node group, with their names in `nodeGroupOptions`.
-const NODE_SHORTHANDS: [(&str, &str); 13] = [
-    ("desiredCapacity", "desiredCapacity"),
-    ("gpu", "gpu"),
-    ("instanceProfileName", "instanceProfileName"),
-    ("instanceType", "instanceType"),
-    ("maxSize", "maxSize"),
-    ("minSize", "minSize"),
-    ("nodeAmiId", "amiId"),
-    ("nodeAssociatePublicIpAddress", "nodeAssociatePublicIpAddress"),
-    ("nodePublicKey", "nodePublicKey"),
-    ("nodeRootVolumeEncrypted", "nodeRootVolumeEncrypted"),
-    ("nodeRootVolumeSize", "nodeRootVolumeSize"),
-    ("nodeSubnetIds", "nodeSubnetIds"),
-    ("nodeUserData", "nodeUserData"),
-];
-
-/// The roles that nodes may join with.
-enum NodeRoles {
-    None,
-    Made,
-    One(Value),
-    Many(Value),
-}
-
-/// What [`NodeRoles`] came to.
-#[derive(Default)]
-struct NodeIdentity {
-    roles: Value,
-    /// The role of the cluster's own node group, if it has just one.
-    role: Value,
-    profile: Value,
-}
-
-/// The arguments for the cluster's own nodes.
-struct Nodes {
-    roles: NodeRoles,
-    options: Properties,
-    group: Option<NodeGroup>,
-    group_tags: Value,
-}
-
-/// What goes into the cluster before any node does.
-struct Contents {
-    provider_settings: Properties,
-    access: Access,
-    storage: StorageClasses,
-    cni: Option<VpcCni>,
-    fargate: Option<Fargate>,
-}
-
-/// What [`Contents`] came to.
-struct Installed {
-    provider: Value,
-    granted: Granted,
-    storage: Value,
-    cni: Value,
-    fargate: Value,
-}
+const ISSUER: &str = "identities.0.oidcs.0.issuer";
 
 struct Cluster {
     network: Network,
@@ -113,18 +55,7 @@ impl Cluster {
         if let Some(dns) = dns.as_mut().filter(|_| fargate.is_some()) {
             dns.configuration = merged_maps([&block([("computeType", "Fargate".into())]), &dns.configuration]);
         }
-        let cni = VpcCni::read(args.object("vpcCniOptions")?)?;
-        let contents = Contents {
-            // Replacing `aws-auth` would lock every node out for a while, and perhaps whoever is replacing it.
-            provider_settings: properties([(
-                "enableConfigMapMutable",
-                first([&args.take("enableConfigMapMutable"), &true.into()]),
-            )]),
-            storage: StorageClasses::read(scope, &mut args)?,
-            cni: (!args.switch("useDefaultVpcCni")?.unwrap_or(is_auto_mode)).then_some(cni),
-            access,
-            fargate,
-        };
+        let contents = Contents::read(scope, &mut args, access, fargate, &control_plane)?;
         let identity = match args.has("providerCredentialOpts") {
             true => Identity::read(&mut args.object("providerCredentialOpts")?)?,
             false => Identity::creator(scope),
@@ -242,8 +173,6 @@ async fn add_addon(
     addon.add(scope, &named(scope, suffix), target, options).await.map(drop)
 }
 
-const ISSUER: &str = "identities.0.oidcs.0.issuer";
-
 /// IAM trusts EKS's certificate authority itself, so the provider needs no thumbprint.
 async fn oidc_provider(scope: &Scope, cluster: &Value, is_wanted: bool) -> Result<Value> {
     if !is_wanted {
@@ -254,85 +183,4 @@ async fn oidc_provider(scope: &Scope, cluster: &Value, is_wanted: bool) -> Resul
     let provider =
         scope.add("aws:iam/openIdConnectProvider:OpenIdConnectProvider", &named(scope, "oidcProvider"), inputs).await?;
     Ok(provider.reference())
-}
-
-impl Nodes {
-    fn read(args: &mut Args, has_other_compute: bool) -> Result<Self> {
-        args.at_most_one(&["instanceRole", "instanceRoles"])?;
-        NODE_SHORTHANDS.iter().try_for_each(|(name, _)| args.at_most_one(&["nodeGroupOptions", name]))?;
-        let given = if args.has("nodeGroupOptions") {
-            args.object("nodeGroupOptions")?
-        } else {
-            args.split_off(&NODE_SHORTHANDS)
-        };
-        let is_skipped = args.flag("skipDefaultNodeGroup")?;
-        let makes_role = args.switch("createInstanceRole")?.unwrap_or(!is_skipped);
-        let roles = match (args.take("instanceRole"), args.take("instanceRoles")) {
-            (Value::Null, Value::Null) if makes_role => NodeRoles::Made,
-            (Value::Null, Value::Null) => NodeRoles::None,
-            (Value::Null, roles) => NodeRoles::Many(roles),
-            (role, _) => NodeRoles::One(role),
-        };
-        let (options, group) = (given.clone().rest(), NodeGroup::read(given)?);
-        let group = (!is_skipped && !has_other_compute).then_some(group);
-        if matches!(roles, NodeRoles::None | NodeRoles::Many(_))
-            && group.as_ref().is_some_and(|group| !group.has_profile())
-        {
-            let error = args.error_at("instanceRole", "the cluster's own node group has no role");
-            return Err(error.with_help("set `instanceRole` or `instanceProfileName`, or else `skipDefaultNodeGroup`"));
-        }
-        Ok(Self { roles, options, group, group_tags: args.take("nodeSecurityGroupTags") })
-    }
-
-    async fn identity(&self, scope: &Scope, tags: &Value) -> Result<NodeIdentity> {
-        let (role, needs_profile) = match &self.roles {
-            NodeRoles::None => return Ok(NodeIdentity { roles: Value::Array(Vec::new()), ..NodeIdentity::default() }),
-            NodeRoles::Many(roles) => return Ok(NodeIdentity { roles: roles.clone(), ..NodeIdentity::default() }),
-            NodeRoles::One(role) => (role.clone(), self.group.is_some()),
-            NodeRoles::Made => (roles::NODE.add(scope, tags).await?, true),
-        };
-        let name = self.options.get("instanceProfileName").cloned().unwrap_or_default();
-        let profile = match needs_profile && !self.options.contains_key("instanceProfile") {
-            true => roles::instance_profile(scope, &role, &name).await?,
-            false => Value::Null,
-        };
-        Ok(NodeIdentity { roles: vec![role.clone()].into(), role, profile })
-    }
-}
-
-impl Contents {
-    fn has_kubernetes_objects(&self) -> bool {
-        self.access.has_config_map()
-            || !self.storage.is_empty()
-            || self.cni.as_ref().is_some_and(|cni| cni.is_privileged)
-    }
-
-    async fn add(
-        self,
-        scope: &Scope,
-        cluster: &Value,
-        kubeconfig: Value,
-        network: &Network,
-        node: &NodeIdentity,
-        target: &Target,
-    ) -> Result<Installed> {
-        let settings = merged([self.provider_settings, properties([("kubeconfig", text(&kubeconfig))])]);
-        let provider = scope.add("pulumi:providers:kubernetes", &named(scope, "eks-k8s"), settings).await?;
-        let kubernetes = |options| ResourceOptions { provider: Some(provider.as_provider()), ..options };
-        let granted = self.access.add(scope, cluster, kubernetes(after([])), &node.roles, &node.role).await?;
-        let admitted = kubernetes(after([&granted.resources]));
-
-        let cni = async {
-            let Some(cni) = self.cni else { return Ok(Value::Null) };
-            let component = scope.add_component(VPC_CNI, &named(scope, "vpc-cni")).await?;
-            let outputs = cni.add(&component, target, admitted.clone()).await?;
-            component.close(outputs).await.map(|_| component.reference())
-        };
-        let fargate = async {
-            let Some(fargate) = self.fargate else { return Ok(Value::Null) };
-            fargate.add(scope, cluster, &network.subnets, &target.tags, after([&granted.config_map])).await
-        };
-        let (storage, cni, fargate) = join!(self.storage.add(scope, &admitted), cni, fargate);
-        Ok(Installed { provider: provider.reference(), storage: storage?, cni: cni?, fargate: fargate?, granted })
-    }
 }

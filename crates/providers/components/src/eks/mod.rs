@@ -3,11 +3,13 @@
 mod access;
 mod addons;
 mod cluster;
+mod contents;
 mod control_plane;
 mod fargate;
 mod kubeconfig;
 mod network;
 mod nodes;
+mod own_nodes;
 mod roles;
 mod storage;
 

@@ -3,10 +3,9 @@
 use purlin_model::{Properties, PropertyPath, ResourceOptions, Result, Value};
 use serde_json::json;
 
-use super::LAUNCH_TEMPLATE;
 use super::image::Image;
-use super::self_managed::check_sizes;
 use super::user_data::{Manager, UserData};
+use super::{LAUNCH_TEMPLATE, check_sizes};
 use crate::args::{Args, block, derive, each, first, merged, merged_maps, properties, text};
 use crate::eks::named;
 use crate::scope::{Scope, after};

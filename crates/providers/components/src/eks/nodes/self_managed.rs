@@ -4,11 +4,13 @@ use purlin_model::{Diagnostic, Properties, PropertyPath, ResourceOptions, Result
 
 use super::image::{Image, System};
 use super::user_data::{Manager, UserData};
-use super::{LAUNCH_TEMPLATE, USUAL_INSTANCE_TYPE};
+use super::{LAUNCH_TEMPLATE, check_sizes};
 use crate::args::{Args, block, chain, concat, each, first, merged, merged_maps, properties, text};
 use crate::eks::named;
 use crate::eks::network::{NodeSecurity, ownership_tag, prefer_private};
 use crate::scope::{Scope, after};
+
+const USUAL_INSTANCE_TYPE: &str = "t3.medium";
 
 /// The arguments of a group.
 pub(in crate::eks) struct NodeGroup {
@@ -202,21 +204,6 @@ impl GivenSecurity {
         let tags = merged_maps([&of_core("nodeSecurityGroupTags"), &of_core("tags")]);
         let own = NodeSecurity::add(scope, &of_core("vpcId"), &of_core("cluster"), &control, &tags).await?;
         Ok(with_id(&own.group, &own.rules))
-    }
-}
-
-/// AWS would refuse these only after the cluster is up. `names` are those of the least, the wanted and the most.
-pub(super) fn check_sizes(sizes: &Value, names: [&str; 3]) -> Result<()> {
-    let known: Vec<_> = names
-        .into_iter()
-        .filter_map(|name| Some((name, sizes.get(name).filter(|size| !size.is_secret())?.as_i64()?)))
-        .collect();
-    match known.windows(2).find(|pair| pair[0].1 > pair[1].1) {
-        Some([(low, least), (high, most)]) => {
-            Err(Diagnostic::error(format!("`{low}` is {least}, which is more than `{high}`, {most}"))
-                .with_detail(format!("by default `{}` is 1, and `{}` and `{}` are 2", names[0], names[1], names[2])))
-        }
-        _ => Ok(()),
     }
 }
 
