@@ -7,7 +7,7 @@ mod lb;
 
 use purlin_model::{Diagnostic, Properties, Result};
 
-pub(crate) use self::ec2::{DefaultVpc, GET_SUBNET, SECURITY_GROUP};
+pub(crate) use self::ec2::{DefaultVpc, GET_SUBNET, SECURITY_GROUP, filter};
 pub(crate) use self::ecr::{BUILT_IMAGE, Images};
 use crate::args::Args;
 use crate::scope::Scope;

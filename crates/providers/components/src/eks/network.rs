@@ -5,7 +5,7 @@ use purlin_model::{Properties, Result, Value};
 
 use super::named;
 use crate::args::{Args, chain, concat, derive, first, merged, merged_maps, properties};
-use crate::awsx::{DefaultVpc, GET_SUBNET, SECURITY_GROUP};
+use crate::awsx::{DefaultVpc, GET_SUBNET, SECURITY_GROUP, filter};
 use crate::scope::{Scope, all, references};
 
 /// A cluster's VPC and subnets. What the program did not give is null.
@@ -58,8 +58,7 @@ pub(super) async fn prefer_private(scope: &Scope, subnets: &Value) -> Result<Val
 
 async fn is_private(scope: &Scope, subnet: Value) -> Result<Value> {
     let table_where = async |name: &str, value: Value, vpc_id: Value| -> Result<Value> {
-        let filter = Value::object([("name", name.into()), ("values", vec![value].into())]);
-        let arguments = properties([("filters", vec![filter].into()), ("vpcId", vpc_id)]);
+        let arguments = properties([("filters", filter(name, value)), ("vpcId", vpc_id)]);
         Ok(scope.field(&scope.invoke("aws:ec2/getRouteTables:getRouteTables", arguments).await?, "ids.0"))
     };
     let mut table = table_where("association.subnet-id", subnet.clone(), Value::Null).await?;

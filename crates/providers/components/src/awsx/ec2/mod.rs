@@ -27,8 +27,8 @@ impl DefaultVpc {
     pub(crate) async fn find(scope: &Scope, region: &Value) -> Result<Self> {
         let ask = |token, name, value| scope.invoke(token, properties([(name, value), ("region", region.clone())]));
         let id = scope.field(&ask("aws:ec2/getVpc:getVpc", "default", true.into()).await?, "id");
-        let filter = Value::object([("name", "vpc-id".into()), ("values", vec![id.clone()].into())]);
-        let ids = scope.field(&ask("aws:ec2/getSubnets:getSubnets", "filters", vec![filter].into()).await?, "ids");
+        let ids =
+            scope.field(&ask("aws:ec2/getSubnets:getSubnets", "filters", filter("vpc-id", id.clone())).await?, "ids");
         let Some(ids) = ids.as_array() else { return Ok(Self { id, public: Value::Unknown, private: Value::Unknown }) };
         let subnets = all(ids.iter().map(|id| ask(GET_SUBNET, "id", id.clone()))).await?;
         let those = |public| {
@@ -43,6 +43,11 @@ pub(super) async fn default_vpc(scope: &Scope, args: Args) -> Result<Properties>
     args.refuse_others(&[])?;
     let DefaultVpc { id, public, private } = DefaultVpc::find(scope, &Value::Null).await?;
     Ok(properties([("vpcId", id), ("publicSubnetIds", public), ("privateSubnetIds", private)]))
+}
+
+/// The `filters` of an EC2 look-up with one condition.
+pub(crate) fn filter(name: &str, value: Value) -> Value {
+    vec![Value::object([("name", name.into()), ("values", vec![value].into())])].into()
 }
 
 /// The inputs of awsx's default security group: all traffic in, and all TCP out.

@@ -9,15 +9,15 @@ use purlin_model::{Diagnostic, Properties, PropertyPath, Result, StepContext, Ur
 use super::builder::{Build, Builder, is_on_loopback, registry_of};
 use super::context;
 use crate::Settings;
-use crate::args::{Args, derive, first, merged, properties};
+use crate::args::{Args, concat, derive, first, merged, properties};
 use crate::scope::{Scope, short_hash};
 
 pub(crate) const BUILT_IMAGE: &str = "awsx:ecr:BuiltImage";
 
 pub(crate) struct Images {
     settings: Settings,
-    /// Each component whose image is being registered, with its repository. A push asks its AWS provider for a login, which so
-    /// stays out of the state and is not fetched for an image that has not changed.
+    /// Each component whose image is being registered, with its repository. A push asks that component's AWS provider
+    /// for a login, so the login stays out of the state and is not fetched for an image that has not changed.
     owners: Mutex<HashMap<Urn, (Value, Scope)>>,
 }
 
@@ -48,11 +48,7 @@ impl Images {
         let image = scope.add(BUILT_IMAGE, scope.name(), inputs).await;
         self.owners.lock().remove(scope.urn());
 
-        let parts = Value::from(vec![repository.clone(), image?.output("digest")]);
-        let uri = derive(&parts, |parts| {
-            Vec::from_iter(parts.as_array().into_iter().flatten().filter_map(Value::as_str)).join("@").into()
-        });
-        Ok(properties([("imageUri", uri)]))
+        Ok(properties([("imageUri", concat([repository, "@".into(), image?.output("digest")]))]))
     }
 
     /// Adds the hash of the context, so that a change to it is a change of inputs.

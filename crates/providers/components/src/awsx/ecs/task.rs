@@ -1,12 +1,11 @@
 //! `awsx.ecs.FargateTaskDefinition`, with its log group and its roles.
 
 use futures::join;
-use purlin_model::json::{Secrets, to_plain};
 use purlin_model::{Diagnostic, Properties, Result, Value};
 
 use super::containers::Containers;
 use super::size;
-use crate::args::{Args, derive, first, merged, properties};
+use crate::args::{Args, derive, first, merged, properties, text};
 use crate::scope::{Scope, all, short_hash};
 
 const EXECUTION_POLICY: &str = "arn:aws:iam::aws:policy/service-role/AmazonECSTaskExecutionRolePolicy";
@@ -35,7 +34,7 @@ pub(in crate::awsx) async fn task_definition(scope: &Scope, mut args: Args) -> R
         containers.log_to(group, region);
     }
 
-    let json = derive(&containers.definitions, |definitions| to_plain(definitions, Secrets::Shown).to_string().into());
+    let json = text(&containers.definitions);
     // The family is the definition's id, which cannot be secret.
     let family =
         json.as_str().map(|json| format!("{}-{}", scope.name(), short_hash(&format!("{}{json}", scope.stack()))));
@@ -67,7 +66,7 @@ fn task_size(containers: &Containers, args: &mut Args) -> Result<(Value, Value)>
     let at_least = |given: &Value, needed: f64| {
         given
             .as_str()
-            .and_then(|text| text.parse().ok())
+            .and_then(|digits| digits.parse().ok())
             .or(given.as_f64())
             .map_or(needed, |given: f64| given.max(needed))
     };

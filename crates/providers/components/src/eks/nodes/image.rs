@@ -3,6 +3,7 @@
 use purlin_model::{Result, Value};
 
 use crate::args::{Args, concat, derive, properties};
+use crate::awsx::filter;
 use crate::scope::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,8 +127,8 @@ impl Image {
         if self.id.is_null() {
             return Ok("/dev/xvda".into());
         }
-        let filter = Value::object([("name", "image-id".into()), ("values", vec![self.id.clone()].into())]);
-        let arguments = properties([("filters", vec![filter].into()), ("includeDeprecated", true.into())]);
+        let arguments =
+            properties([("filters", filter("image-id", self.id.clone())), ("includeDeprecated", true.into())]);
         Ok(scope.field(&scope.invoke("aws:ec2/getAmi:getAmi", arguments).await?, "rootDeviceName"))
     }
 }
