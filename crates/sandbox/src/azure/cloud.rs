@@ -174,21 +174,17 @@ impl Cloud {
             children.sort_by_key(|child| (child.created, child.private["position"].as_u64()));
             children.into_iter()
         };
+        let profile = |pool: &Record| {
+            let mut profile = json!({"name": pool.id.name()});
+            profile.merge(pool.body["properties"].clone());
+            profile
+        };
         for embed in &record.embeds {
-            match embed {
-                Embed::Whole(key) => {
-                    let items: Vec<_> = children(key).map(|child| self.view(child)).collect();
-                    body.set(&format!("properties.{key}"), items);
-                }
-                Embed::AgentPools => {
-                    let profiles = children("agentPools").map(|pool| {
-                        let mut profile = json!({"name": pool.id.name()});
-                        profile.merge(pool.body["properties"].clone());
-                        profile
-                    });
-                    body.set("properties.agentPoolProfiles", profiles.collect::<Vec<_>>());
-                }
-            }
+            let items: Value = match embed {
+                Embed::Whole(key) => children(key).map(|child| self.view(child)).collect(),
+                Embed::AgentPools => children("agentPools").map(profile).collect(),
+            };
+            body.set(&format!("properties.{}", embed.list()), items);
         }
         body
     }

@@ -38,6 +38,16 @@ pub(super) enum Embed {
     AgentPools,
 }
 
+impl Embed {
+    /// The list's key in the parent's `properties`.
+    pub(super) fn list(&self) -> &str {
+        match self {
+            Self::Whole(key) => key,
+            Self::AgentPools => "agentPoolProfiles",
+        }
+    }
+}
+
 impl Record {
     pub(super) fn new(id: Id, now: Timestamp) -> Self {
         Self {

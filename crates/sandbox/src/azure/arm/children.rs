@@ -50,11 +50,11 @@ fn can_be_put(resource_type: &str) -> bool {
 
 /// Takes the inline children out of a parent's body.
 pub(super) fn take(record: &mut Record) -> Vec<(Embed, Value)> {
-    let lists = record.embeds.iter().map(|embed| match embed {
-        Embed::Whole(key) => (embed.clone(), record.body.cut(&format!("properties.{key}"))),
-        Embed::AgentPools => (embed.clone(), record.body.cut("properties.agentPoolProfiles")),
-    });
-    lists.collect()
+    record
+        .embeds
+        .iter()
+        .map(|embed| (embed.clone(), record.body.cut(&format!("properties.{}", embed.list()))))
+        .collect()
 }
 
 /// Makes a parent's children match its inline lists. A network resource loses the children that are left out,

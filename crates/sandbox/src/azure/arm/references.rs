@@ -7,7 +7,7 @@ use super::lookup;
 use crate::azure::cloud::Cloud;
 use crate::azure::error::{ArmError, Outcome};
 use crate::azure::id::Id;
-use crate::azure::record::{Embed, Record};
+use crate::azure::record::Record;
 
 /// The services whose references must lead somewhere.
 const STRICT: [&str; 4] =
@@ -28,12 +28,7 @@ pub(super) fn link(cloud: &Cloud, record: &mut Record) -> Outcome {
     if !is_strict(&record.id) {
         return Ok(());
     }
-    let is_embedded = |key: &str| {
-        record.embeds.iter().any(|embed| match embed {
-            Embed::Whole(list) => list == key,
-            Embed::AgentPools => key == "agentPoolProfiles",
-        })
-    };
+    let is_embedded = |key: &str| record.embeds.iter().any(|embed| embed.list() == key);
     let mut found = Vec::new();
     let properties = record.body["properties"].as_object().into_iter().flatten();
     properties.filter(|(key, _)| !is_embedded(key)).for_each(|(key, value)| collect(key, value, &mut found));

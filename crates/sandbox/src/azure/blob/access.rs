@@ -7,7 +7,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hyper::Method;
 use jiff::Timestamp;
-
 use ring::hmac;
 use serde_json::Value;
 

@@ -51,7 +51,6 @@ pub(super) fn site(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
     draft.record.body.fill("kind", "app");
     draft.defaults(json!({"enabled": true, "httpsOnly": false}));
     draft.computed(json!({
-
         "state": "Running",
         "defaultHostName": name,
         "hostNames": [name],

@@ -62,7 +62,6 @@ pub(super) fn admit(cloud: &mut Cloud, draft: &mut Draft) -> Outcome {
         "microsoft.network/publicipaddresses" => network::public_address(draft)?,
         "microsoft.network/virtualnetworks/subnets" => network::subnet(cloud, draft)?,
         "microsoft.operationalinsights/workspaces" => data::workspace(draft),
-
         "microsoft.sql/servers" => data::sql_server(draft),
         "microsoft.sql/servers/databases" => data::sql_database(draft),
         "microsoft.storage/storageaccounts" => storage::account(cloud, draft),
@@ -118,7 +117,6 @@ pub(super) fn removed(cloud: &mut Cloud, record: &Record) {
         "microsoft.compute/virtualmachines" => machines::removed(cloud, record),
         "microsoft.containerservice/managedclusters" => clusters::removed(cloud, record),
         "microsoft.network/privateendpoints" => private_endpoints::removed(cloud, record),
-
         "microsoft.storage/storageaccounts/blobservices/containers" => super::blob::empty_container(cloud, &record.id),
         _ => {}
     }
