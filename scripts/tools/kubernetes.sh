@@ -3,25 +3,10 @@
 # (`kubernetes/helm3/bin`, `kubernetes/helm4/bin`), and the Python SDKs that programs for a cluster import
 # (`python-kubernetes`).
 set -euo pipefail
+source "$(dirname "$0")/../installers.sh"
 
-tools="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}"
-
-home="$tools/kubernetes"
-control_plane=(etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3)
-helms=(3.19.0 4.2.0)
-if [[ "$(cat "$home/installed" 2>/dev/null)" != "${control_plane[*]} ${helms[*]}" ]]; then
-    rm -rf "$home"
-    micromamba create --quiet --yes --prefix "$home" --channel conda-forge "${control_plane[@]}"
-    for version in "${helms[@]}"; do
-        micromamba create --quiet --yes --prefix "$home/helm${version%%.*}" --channel conda-forge "kubernetes-helm=$version"
-    done
-    echo "${control_plane[*]} ${helms[*]}" >"$home/installed"
-fi
-
-home="$tools/python-kubernetes"
-packages=(pulumi==3.272.0 pulumi-kubernetes==4.34.2 pulumi-eks==4.4.0 pulumi-aws==7.31.0 pulumi-awsx==3.6.0)
-if [[ "$(cat "$home/installed" 2>/dev/null)" != "${packages[*]}" ]]; then
-    uv venv --quiet --clear --no-project "$home"
-    UV_COMPILE_BYTECODE=0 uv pip install --quiet --python "$home/bin/python" "${packages[@]}"
-    echo "${packages[*]}" >"$home/installed"
-fi
+provide kubernetes from_conda etcd=3.4.16 kubernetes-server=1.34.3 kubernetes-client=1.34.3
+provide kubernetes/helm3 from_conda kubernetes-helm=3.19.0
+provide kubernetes/helm4 from_conda kubernetes-helm=4.2.0
+provide python-kubernetes from_pypi_uncompiled \
+    pulumi==3.272.0 pulumi-kubernetes==4.34.2 pulumi-eks==4.4.0 pulumi-aws==7.31.0 pulumi-awsx==3.6.0

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs Microsoft's clients, in the releases nearest to the API versions of azure-native 3.x.
 set -euo pipefail
+source "$(dirname "$0")/../installers.sh"
 
-venv="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/microsoft-clients"
 requirements=(
     azure-core==1.41.0
     azure-mgmt-appcontainers==4.0.0b1
@@ -22,12 +22,4 @@ requirements=(
     azure-mgmt-web==10.1.0
     azure-storage-blob==12.26.0
 )
-
-# The stamp is written last, so an interrupted install is redone.
-if [[ "$(cat "$venv/.requirements" 2>/dev/null)" != "${requirements[*]}" ]]; then
-    echo "Installing Microsoft's clients into $venv" >&2
-    rm -rf "$venv"
-    uv venv --quiet --no-project --python python3 "$venv"
-    UV_COMPILE_BYTECODE=0 uv pip install --quiet --python "$venv/bin/python" "${requirements[@]}"
-    echo "${requirements[*]}" >"$venv/.requirements"
-fi
+provide microsoft-clients from_pypi_uncompiled "${requirements[@]}"

@@ -1,12 +1,7 @@
 #!/usr/bin/env bash
 # The Node SDKs that programs for AWS import.
 set -euo pipefail
+source "$(dirname "$0")/../installers.sh"
 
-home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/node-aws"
-packages=(@pulumi/pulumi@3.248.0 @pulumi/aws@7.31.0 @pulumi/awsx@3.6.0 typescript@5.9.3 @types/node@20.19.0)
-
-[[ "$(cat "$home/installed" 2>/dev/null)" == "${packages[*]}" ]] && exit 0
-rm -rf "$home"
-mkdir -p "$home"
-npm install --prefix "$home" --no-audit --no-fund --ignore-scripts --loglevel=error "${packages[@]}"
-echo "${packages[*]}" >"$home/installed"
+provide node-aws from_npm \
+    @pulumi/pulumi@3.248.0 @pulumi/aws@7.31.0 @pulumi/awsx@3.6.0 typescript@5.9.3 @types/node@20.19.0

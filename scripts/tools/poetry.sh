@@ -1,15 +1,12 @@
 #!/usr/bin/env bash
 # For the full tier: installs Poetry, as `poetry/bin/poetry`.
 set -euo pipefail
-[[ "${PURLIN_TEST_TIER:-default}" == full ]] || exit 0
+source "$(dirname "$0")/../installers.sh"
+only_in_full_tier
 
-home="${PURLIN_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/purlin-test-tools}/poetry"
-wanted=poetry==2.2.1
+install_poetry() {
+    from_pypi "$1/venv" "$2"
+    expose "$1" poetry
+}
 
-[[ "$(cat "$home/installed" 2>/dev/null)" == "$wanted" ]] && exit 0
-rm -rf "$home"
-uv venv --quiet --no-project --python python3 "$home/venv"
-uv pip install --quiet --python "$home/venv/bin/python" "$wanted"
-mkdir "$home/bin"
-ln -s ../venv/bin/poetry "$home/bin/poetry"
-echo "$wanted" >"$home/installed"
+provide poetry install_poetry poetry==2.2.1
