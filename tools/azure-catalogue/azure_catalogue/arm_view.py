@@ -10,7 +10,7 @@ from azure_catalogue.clients.model import Client, Operation
 from azure_catalogue.graph import Graph, Json, compact
 from azure_catalogue.routes import Offer, raw_placeholders, settled_path
 from azure_catalogue.tables import Tables
-from azure_catalogue.wire import Slot, Value, View
+from azure_catalogue.wire import Slot, Value
 
 _DEFAULT_PROVIDER = "Microsoft.Resources"
 _SEGMENT = re.compile(r"\{\w+\}|[\w.\-]+")
@@ -99,9 +99,8 @@ class _Provider:
         shared = [code for code in newest.statuses if all(code in it.operation.statuses for it in offers)]
         operation = {"method": newest.method, "statuses": shared or newest.statuses}
         operation |= compact(long_running=all(it.operation.long_running for it in offers))
-        request = tuple(View(it.client, it.operation.request) for it in offers if it.operation.request)
-        alike = [it for it in offers if it.operation.paged == newest.paged]
-        response = tuple(View(it.client, it.operation.response) for it in alike if it.operation.response)
+        request = wire.requests(offers)
+        response = wire.responses(it for it in offers if it.operation.paged == newest.paged)
         return {"operation": operation} | compact(
             request=request and self._shape(request),
             response=response and (self._page(response) if newest.paged else self._shape(response)),

@@ -15,7 +15,7 @@ from azure_catalogue.placement import Wanted
 from azure_catalogue.routes import Offer, Routes
 from azure_catalogue.sdk.model import Member, Property
 from azure_catalogue.tables import Tables
-from azure_catalogue.wire import Value, View, items
+from azure_catalogue.wire import Value, View, items, requests, responses
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Describer:
         puts, url = self._bind(member, "PUT", route)
         reads, read_suffix = self._reads(member, route)
         patches = self._find(member, "PATCH", route)
-        described = self._common(member, url, puts, _responses(reads) or _responses(puts))
+        described = self._common(member, url, puts, responses(reads) or responses(puts))
         inputs = described["inputs"]["properties"]
         located = any(it["name"] == "location" and it["place"] == {"body": ("location",)} for it in inputs)
         described |= {"put": _operation(puts), "read": _operation(reads), "removal": self._removal(member, route, puts)}
@@ -46,7 +46,7 @@ class Describer:
 
     def function(self, member: Member, method: str, route: str) -> Json:
         offers, url = self._bind(member, method, route)
-        return self._common(member, url, offers, _responses(offers)) | {"call": _operation(offers)}
+        return self._common(member, url, offers, responses(offers)) | {"call": _operation(offers)}
 
     def _find(self, member: Member, method: str, route: str) -> list[Offer]:
         if member.api_version is None:
@@ -74,7 +74,7 @@ class Describer:
         body = self.tables.resets.get(f"{self.namespace}:{member.name}")
         if body is None:
             raise CatalogueError("it has no DELETE, so it needs a body in lifecycle.toml [resets]")
-        if not any(_conforms(body, view) for view in _requests(puts)):
+        if not any(_conforms(body, view) for view in requests(puts)):
             raise CatalogueError("its body in lifecycle.toml [resets] has a key that no client knows")
         return {"reset": body}
 
@@ -105,7 +105,7 @@ class Describer:
         in_url, in_body = [], []
         for prop in member.inputs:
             if parameter := url.parameters.get(prop.name):
-                _refuse_second_place(prop, _requests(offers))
+                _refuse_second_place(prop, requests(offers))
                 only = parameter.values[0] if len(parameter.values) == 1 else None
                 in_url.append(
                     self.mapper.at(prop, {"path": parameter.key}, Owner(name, True, ())) | compact(default=only)
@@ -114,7 +114,7 @@ class Describer:
                 in_url.append(self.mapper.at(prop, {"query": key}, Owner(name, True, ())))
             else:
                 in_body.append(prop)
-        return in_url + self._body(name, in_body, _requests(offers), True)
+        return in_url + self._body(name, in_body, requests(offers), True)
 
     def _body(self, name: str, properties: Sequence[Property], value: Value, is_input: bool) -> list[Json]:
         return self.mapper.in_body(Owner(name, is_input, value), properties)
@@ -154,14 +154,6 @@ def _refuse_second_place(prop: Property, request: Value) -> None:
     for path in placement.candidates(Wanted(prop.name, prop.type, True, frozenset()), request):
         if (slot := request[0].at(path)) and slot.field.required:
             raise CatalogueError(f"its input `{prop.name}` is needed both in the URL and in the body")
-
-
-def _requests(offers: Sequence[Offer]) -> Value:
-    return tuple(View(it.client, it.operation.request) for it in offers if it.operation.request)
-
-
-def _responses(offers: Sequence[Offer]) -> Value:
-    return tuple(View(it.client, it.operation.response) for it in offers if it.operation.response)
 
 
 def _operation(offers: Sequence[Offer]) -> Json:

@@ -2,11 +2,10 @@
 
 from difflib import SequenceMatcher
 
-from azure_catalogue import binding, placement
+from azure_catalogue import binding, placement, wire
 from azure_catalogue.placement import Wanted, spelling
 from azure_catalogue.routes import Offer, Routes, route_of
 from azure_catalogue.sdk.model import Member, Property
-from azure_catalogue.wire import View
 
 
 def suggest(member: Member, routes: Routes) -> str:
@@ -24,8 +23,7 @@ def suggest(member: Member, routes: Routes) -> str:
 
 
 def _score(member: Member, body: list[Property], offers: list[Offer]) -> float:
-    requests = tuple(View(it.client, it.operation.request) for it in offers if it.operation.request)
-    responses = tuple(View(it.client, it.operation.response) for it in offers if it.operation.response)
+    requests, responses = wire.requests(offers), wire.responses(offers)
     lost_inputs = [it for it in body if not placement.candidates(Wanted(it.name, it.type, True, frozenset()), requests)]
     found = [
         it for it in member.outputs if placement.candidates(Wanted(it.name, it.type, False, frozenset()), responses)

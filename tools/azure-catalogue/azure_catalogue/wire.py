@@ -1,9 +1,10 @@
 """One JSON value on the wire, as several clients describe it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from azure_catalogue.clients.model import Client, Field, Shape
+from azure_catalogue.routes import Offer
 from azure_catalogue.tables import Table, Tables
 
 
@@ -42,6 +43,14 @@ class Slot:
 
 Value = tuple[View, ...]
 """Every client's view of one value, the most trusted first."""
+
+
+def requests(offers: Iterable[Offer]) -> Value:
+    return tuple(View(it.client, it.operation.request) for it in offers if it.operation.request)
+
+
+def responses(offers: Iterable[Offer]) -> Value:
+    return tuple(View(it.client, it.operation.response) for it in offers if it.operation.response)
 
 
 def items(value: Value) -> Value:
