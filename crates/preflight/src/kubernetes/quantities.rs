@@ -8,12 +8,15 @@ use crate::node::Node;
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
 
-/// Reads a number with a decimal unit, a binary unit or an exponent.
+/// Reads a number with a decimal unit, a binary unit or an exponent. The API server takes a bare unit for zero.
 fn parse(text: &str) -> Option<f64> {
-    let text = text.trim();
+    let text = Some(text.trim()).filter(|text| !text.is_empty())?;
     let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
     let unit = digits.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let number: f64 = text.strip_suffix(unit)?.parse().ok()?;
+    let number: f64 = match digits.strip_suffix(unit)? {
+        "" | "." => 0.0,
+        _ => text.strip_suffix(unit)?.parse().ok()?,
+    };
     let place = |units: &[&str]| units.iter().zip(0..).find_map(|(known, place)| (*known == unit).then_some(place));
     let decimal = place(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|place: i32| 1000f64.powi(place - 3));
     let binary = || place(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|place| 1024f64.powi(place + 1));
@@ -41,7 +44,7 @@ fn quantities(container: &Node<'_>) -> Vec<Diagnostic> {
     for list in ["requests", "limits"] {
         for (name, quantity) in container.at("resources").at(list).entries() {
             match amount(&quantity) {
-                None if quantity.text().is_some_and(|text| text.contains(|c: char| c.is_ascii_digit())) => {
+                None if quantity.text().is_some() => {
                     let help = "write a number and a unit with no space between, such as `250m`, `512Mi` or `2G`";
                     findings.push(quantity.error(format!("{quantity} is not a quantity")).with_help(help));
                 }
@@ -101,6 +104,13 @@ mod tests {
         assert_rule(&QUANTITY, limited, (json!("512MB"), "`512MB` is not a quantity"), fine);
         assert_rule(&QUANTITY, limited, (json!("512m"), "`512m` of memory is less than one MiB"), [json!(1 << 29)]);
         assert_warning(&QUANTITY, sized("memory", json!(64), json!("1Gi")), "64 of memory is less than one MiB");
+    }
+
+    #[test]
+    fn text_with_no_digit_is_a_quantity_only_if_it_is_a_unit() {
+        let limited = |limit| sized("cpu", json!(null), limit);
+        assert_rule(&QUANTITY, limited, (json!("unlimited"), "`unlimited` is not a quantity"), [json!("m")]);
+        assert_rule(&QUANTITY, limited, (json!(""), "`` is not a quantity"), [json!(null)]);
     }
 
     #[test]
