@@ -1,7 +1,8 @@
 //! Deciding whether a virtualenv or a `node_modules` needs its package manager run.
 //!
-//! A folder that purlin has installed into holds a stamp, which lists the fingerprints of the manifests that were
-//! installed. It is written before the install and completed after it, so an interrupted install is repeated.
+//! A folder that purlin has installed into holds a stamp, with a line for each install: the fingerprint of the
+//! manifests, and the path of the first, since several projects may share the folder. The file is made before the
+//! install and the line is added after it, so an interrupted install is repeated.
 
 use std::fs::File;
 use std::io::Write;
@@ -46,7 +47,7 @@ impl Stamp {
         match (found, recorded) {
             _ if install == Install::Always => true,
             (Inventory::Absent, _) | (Inventory::Lacks(_), Some(_)) => true,
-            (_, Some(recorded)) => !recorded.contains(&self.fingerprint()),
+            (_, Some(recorded)) => !self.is_current(&recorded),
             (Inventory::Sufficient, None) => false,
             (Inventory::Unchecked, None) => is_own(),
             (Inventory::Lacks(_), None) if is_own() => true,
@@ -71,7 +72,19 @@ impl Stamp {
         let _lock = locking.await.map_err(std::io::Error::other).flatten().map_err(failed)?;
         install.await?;
         // The install may have replaced the folder, and may have written a lock file that counts from now on.
-        open().and_then(|mut stamp| writeln!(stamp, "{}", self.fingerprint())).map_err(failed)
+        open().and_then(|mut stamp| writeln!(stamp, "{} {}", self.fingerprint(), self.owner())).map_err(failed)
+    }
+
+    /// Whether the manifests were installed as they are now, and no other version of them has been since.
+    fn is_current(&self, recorded: &str) -> bool {
+        let (fingerprint, owner) = (self.fingerprint(), self.owner());
+        let mut installs = recorded.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
+        let last = installs.rfind(|(installed, path)| *installed == fingerprint || *path == owner);
+        last.is_some_and(|(installed, _)| installed == fingerprint)
+    }
+
+    fn owner(&self) -> String {
+        self.manifests.first().map(|manifest| manifest.display().to_string()).unwrap_or_default()
     }
 
     fn fingerprint(&self) -> String {
@@ -81,5 +94,49 @@ impl Stamp {
             digest.update(&[0]);
         }
         hex::encode(digest.finish())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The stamp of a manifest in `root` that now holds `content`.
+    fn stamp(root: &Path, manifest: &str, content: &str) -> Stamp {
+        std::fs::write(root.join(manifest), content).unwrap();
+        Stamp::new(root, vec![root.join(manifest)])
+    }
+
+    /// Installs if that is wanted, and says whether it was.
+    async fn installs(stamp: Stamp) -> bool {
+        let project = stamp.folder.canonicalize().unwrap();
+        let wanted = stamp.wants_install(Install::WhenNeeded, &Inventory::Unchecked, &project, &Events::discard());
+        if wanted {
+            stamp.record(async { Ok(()) }).await.unwrap();
+        }
+        wanted
+    }
+
+    #[tokio::test]
+    async fn going_back_to_an_earlier_manifest_installs_it_again() {
+        let root = tempfile::tempdir().unwrap();
+        for (content, expected) in [("old", true), ("old", false), ("new", true), ("old", true), ("old", false)] {
+            assert_eq!(installs(stamp(root.path(), "lock", content)).await, expected, "{content}");
+        }
+    }
+
+    #[tokio::test]
+    async fn projects_that_share_a_folder_each_install_once() {
+        let root = tempfile::tempdir().unwrap();
+        for (manifest, expected) in [("one", true), ("other", true), ("one", false), ("other", false)] {
+            assert_eq!(installs(stamp(root.path(), manifest, manifest)).await, expected, "{manifest}");
+        }
+    }
+
+    #[test]
+    fn a_line_with_no_path_counts() {
+        let root = tempfile::tempdir().unwrap();
+        let stamp = stamp(root.path(), "lock", "old");
+        assert!(stamp.is_current(&format!("{}\n", stamp.fingerprint())) && !stamp.is_current(""));
     }
 }
