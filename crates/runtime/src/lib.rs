@@ -19,7 +19,7 @@ use purlin_model::RunInfo;
 pub use crate::automation::{EventStream, InlineProgram};
 pub use crate::engine::{Logged, diagnostic_from_text, serve_engine};
 pub use crate::launcher::{Launcher, ProgramSpec};
-pub use crate::monitor::{Monitor, MonitorOptions};
+pub use crate::monitor::{Monitor, MonitorOptions, wire_options};
 pub use crate::plugin::PluginProcess;
 pub use crate::redact::Redactor;
 pub use crate::server::Server;

@@ -52,7 +52,12 @@ impl Cache {
     }
 
     /// Installs a provider from a gzipped tar file. It appears whole or not at all, in place of any earlier copy.
-    pub fn install_archive(&self, name: &str, version: &Version, mut archive: impl Read + Seek) -> Result<Cached> {
+    pub(crate) fn install_archive(
+        &self,
+        name: &str,
+        version: &Version,
+        mut archive: impl Read + Seek,
+    ) -> Result<Cached> {
         self.install(name, version, |folder| archive.rewind().and_then(|()| unpack(archive, folder)))
     }
 

@@ -8,9 +8,9 @@ use purlin_model::{
     Certainty, Diagnostic, Events, Hook, Invocation, InvokeTransform, MethodResult, Mode, Properties, Registered,
     Registrar, Registration, Result, RunInfo, SourcePosition, Transform, Unregistered, Urn,
 };
-use purlin_runtime::{Monitor, MonitorOptions, parallelism, wire_config};
-use purlin_wire::convert::{self, decode_dependencies, encode_dependencies, text_or_empty, texts};
-use purlin_wire::{encode_value, proto};
+use purlin_runtime::{Monitor, MonitorOptions, parallelism, wire_config, wire_options};
+use purlin_wire::convert::{decode_dependencies, encode_dependencies, text_or_empty};
+use purlin_wire::proto;
 use tonic::{Response, Status};
 
 use crate::connection::Connection;
@@ -43,11 +43,11 @@ fn construct_request(
 ) -> proto::ConstructRequest {
     let (config, config_secret_keys) = wire_config(info);
     let (options, accepts) = (&component.options, connection.abilities().accepts);
-    let trigger = Some(&options.replacement_trigger).filter(|trigger| !trigger.is_null());
+    let mut encoded = wire_options(options, accepts);
     let own_provider = options.provider.iter().filter(|provider| !provider.urn.is_default_provider());
-    let own_provider = own_provider.filter_map(|provider| Some((provider.urn.provided_package()?, provider)));
-    let providers =
-        options.providers.iter().map(|(package, provider)| (package.as_str(), provider)).chain(own_provider);
+    encoded.providers.extend(
+        own_provider.filter_map(|provider| Some((provider.urn.provided_package()?.to_owned(), provider.to_string()))),
+    );
     proto::ConstructRequest {
         organization: info.organization.clone(),
         project: info.project.clone(),
@@ -61,22 +61,25 @@ fn construct_request(
         name: component.name.clone(),
         parent: text_or_empty(options.parent.as_ref()),
         inputs: connection.encode_as(&component.inputs, accepts),
-        input_dependencies: dependencies(&component.inputs, component.property_dependencies.clone()),
+        input_dependencies: encode_dependencies(&dependencies(
+            &component.inputs,
+            component.property_dependencies.clone(),
+        )),
         accepts_output_values: true,
-        providers: providers.map(|(package, provider)| (package.into(), provider.to_string())).collect(),
-        dependencies: texts(&options.depends_on),
-        protect: options.protect,
-        retain_on_delete: options.retain_on_delete,
-        delete_before_replace: options.delete_before_replace,
-        deleted_with: text_or_empty(options.deleted_with.as_ref()),
-        replace_with: texts(&options.replace_with),
-        aliases: options.aliases.iter().map(convert::encode_alias).collect(),
-        ignore_changes: texts(&options.ignore_changes),
-        replace_on_changes: texts(&options.replace_on_changes),
-        replacement_trigger: trigger.map(|trigger| encode_value(trigger, accepts)),
-        additional_secret_outputs: options.additional_secret_outputs.clone(),
-        custom_timeouts: convert::encode_timeouts(&options.custom_timeouts),
-        resource_hooks: convert::encode_hooks(&options.hooks),
+        providers: encoded.providers,
+        dependencies: encoded.depends_on,
+        protect: encoded.protect,
+        retain_on_delete: encoded.retain_on_delete,
+        delete_before_replace: encoded.delete_before_replace,
+        deleted_with: encoded.deleted_with,
+        replace_with: encoded.replace_with,
+        aliases: encoded.aliases,
+        ignore_changes: encoded.ignore_changes,
+        replace_on_changes: encoded.replace_on_changes,
+        replacement_trigger: encoded.replacement_trigger,
+        additional_secret_outputs: encoded.additional_secret_outputs,
+        custom_timeouts: encoded.custom_timeouts,
+        resource_hooks: encoded.hooks,
     }
 }
 
@@ -101,14 +104,14 @@ pub(crate) async fn call(
         monitor_endpoint: monitor.address().into(),
         tok: method.token.to_string(),
         args: connection.encode_as(&method.arguments, connection.abilities().accepts),
-        arg_dependencies: dependencies(&method.arguments, BTreeMap::new()),
+        arg_dependencies: encode_dependencies(&dependencies(&method.arguments, BTreeMap::new())),
         accepts_output_values: true,
     };
     let action = format!("call `{}`", method.token);
     let answer = answer(connection, &monitor, &action, connection.client().call(request).await).await?;
     connection.fail_on(answer.failures)?;
     let values = connection.decode(answer.r#return, &[&method.arguments])?;
-    let dependencies = decode_dependencies(&dependencies(&values, decode_dependencies(&answer.return_dependencies)?))?;
+    let dependencies = dependencies(&values, decode_dependencies(&answer.return_dependencies)?);
     Ok(MethodResult { values, dependencies })
 }
 
@@ -126,13 +129,13 @@ async fn answer<T>(
 }
 
 /// The `listed` dependencies of each property, with those of its marks.
-fn dependencies(properties: &Properties, mut listed: BTreeMap<String, Vec<Urn>>) -> BTreeMap<String, proto::UrnList> {
+fn dependencies(properties: &Properties, mut listed: BTreeMap<String, Vec<Urn>>) -> BTreeMap<String, Vec<Urn>> {
     for (name, value) in properties {
         let mut sources = value.marks().dependencies;
         sources.extend(listed.remove(name).unwrap_or_default());
         listed.insert(name.clone(), sources.into_iter().collect());
     }
-    encode_dependencies(&listed)
+    listed
 }
 
 /// The engine as a plugin sees it while it serves one call.

@@ -1,7 +1,6 @@
 //! Finding the plugin for a package.
 
 use std::collections::HashMap;
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -29,7 +28,6 @@ pub struct HostSettings {
     pub config: Config,
     /// The project's program, in whose environment its dynamic providers run.
     pub program: Option<Arc<Launcher>>,
-
     pub events: Events,
 }
 

@@ -106,7 +106,6 @@ impl Package for PluginPackage {
             accept_resources: true,
             sends_old_inputs: true,
             sends_old_inputs_to_delete: true,
-
             urn: Some(context.urn.to_string()),
             name: Some(context.urn.name().into()),
             r#type: Some(context.urn.type_name().into()),

@@ -113,7 +113,7 @@ impl Transform for Callback {
             custom: !matches!(resource.kind, RegistrationKind::Component | RegistrationKind::RemoteComponent),
             parent: text_or_empty(resource.options.parent.as_ref()),
             properties: Some(as_outputs(&resource.inputs)),
-            options: Some(options::encode(&resource.options)),
+            options: Some(options::encode(&resource.options, Accepts::ALL)),
         };
         let answer: proto::TransformResponse = self.invoke("a transform", request).await?;
         if answer.properties.is_some() {

@@ -19,6 +19,7 @@ use purlin_wire::proto::resource_monitor_server::ResourceMonitorServer;
 use tonic::service::Routes;
 
 use self::callbacks::Connections;
+pub use self::options::encode as wire_options;
 use self::packages::Packages;
 use crate::engine::{EngineService, Logged};
 use crate::{Redactor, Server};

@@ -38,7 +38,8 @@ pub(super) fn decode(options: TransformResourceOptions) -> Result<ResourceOption
     })
 }
 
-pub(super) fn encode(options: &ResourceOptions) -> TransformResourceOptions {
+/// All but the parent and the transforms. `accepts` says in which form the replacement trigger travels.
+pub fn encode(options: &ResourceOptions, accepts: Accepts) -> TransformResourceOptions {
     let package = encode_package(options.package.as_ref());
     let trigger = Some(&options.replacement_trigger).filter(|trigger| !trigger.is_null());
     TransformResourceOptions {
@@ -61,7 +62,7 @@ pub(super) fn encode(options: &ResourceOptions) -> TransformResourceOptions {
         ignore_changes: texts(&options.ignore_changes),
         replace_on_changes: texts(&options.replace_on_changes),
         hide_diff: texts(&options.hide_diffs),
-        replacement_trigger: trigger.map(|trigger| encode_value(trigger, Accepts::ALL)),
+        replacement_trigger: trigger.map(|trigger| encode_value(trigger, accepts)),
         additional_secret_outputs: options.additional_secret_outputs.clone(),
         import: text_or_empty(options.import.as_ref()),
         custom_timeouts: convert::encode_timeouts(&options.custom_timeouts),
