@@ -92,11 +92,6 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N], Error> {
     Ok(bytes)
 }
 
-/// One word for a POSIX shell.
-fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
-
 /// How to ask a machine over SSH whether it is the one we made, and has booted.
 #[derive(Clone, Debug)]
 pub struct Probe {
@@ -119,8 +114,8 @@ impl Probe {
         if !version.status.success() {
             return Err(Error::Invalid(format!("cannot run ssh: {}", last_line(&version))));
         }
-
-        let boot_probe = quote(&config.boot_probe);
+        let boot_probe = shlex::try_quote(&config.boot_probe)
+            .map_err(|_| Error::Invalid("BootProbeCommand must not hold a NUL character".to_owned()))?;
         let command =
             format!("{{ cat {SECRET_FILE} 2>/dev/null || sudo -n cat {SECRET_FILE}; }} && sh -c {boot_probe} >&2");
         Ok(Self { key, user: config.admin_user.clone(), port: config.ssh_port, command })

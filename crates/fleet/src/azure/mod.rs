@@ -37,7 +37,6 @@ struct Fleet {
     names: Names,
     limits: Limits,
     admin_user: String,
-
     blobs: Blobs,
     background: TaskTracker,
     stopping: CancellationToken,
@@ -64,7 +63,6 @@ impl AzureSet {
             names,
             limits: config.limits,
             admin_user: config.admin_user.clone(),
-
             blobs: Blobs::default(),
             background: TaskTracker::new(),
             stopping: CancellationToken::new(),

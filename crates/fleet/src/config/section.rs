@@ -22,7 +22,7 @@ impl<'a> Section<'a> {
         if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) }
     }
 
-    pub(super) fn complain(&self, key: &str, problem: &str) {
+    fn complain(&self, key: &str, problem: &str) {
         self.problems.borrow_mut().push(format!("{} {problem}", self.path_of(key)));
     }
 
