@@ -199,7 +199,6 @@ impl Client {
         let exchange =
             Exchange { method: request.method.clone(), url: &url, idempotent: request.idempotent, read_error };
         let prepare = |attempt: RequestBuilder| {
-            let attempt = request.headers.iter().fold(attempt, |attempt, (name, value)| attempt.header(name, value));
             self.authorize(match &request.body {
                 Some(body) => attempt.json(body),
                 None if request.method.is_safe() => attempt,
@@ -248,6 +247,6 @@ fn missing_namespace<'a>(path: &'a ResourcePath, complaint: &'a Error) -> Option
     quoted.or_else(|| pairs.find(|pair| pair[0].eq_ignore_ascii_case("providers")).map(|pair| pair[1].as_str()))
 }
 
-fn read_error(reply: &Reply) -> ServiceError {
+pub(crate) fn read_error(reply: &Reply) -> ServiceError {
     ServiceError::from_body(&reply.body)
 }

@@ -1,8 +1,9 @@
 use reqwest::Method;
 use url::Url;
 
+use crate::Error;
+use crate::client::read_error;
 use crate::transport::{Exchange, Transport, is_loopback, secure_url};
-use crate::{Error, ServiceError};
 
 /// The endpoints of one Azure cloud.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,7 +94,6 @@ impl Cloud {
         url.set_path("/metadata/endpoints");
         url.set_query(Some("api-version=2022-09-01"));
         let unusable = |why: String| Error::settings(format!("cannot get Azure's endpoints from {base}: {why}"));
-        let read_error = |reply: &crate::transport::Reply| ServiceError::from_body(&reply.body);
         let exchange = Exchange { method: Method::GET, url: &url, idempotent: true, read_error };
         let reply = transport.send(exchange, |request| async { Ok(request) }).await;
         let document = reply.and_then(|reply| reply.json()).map_err(|error| unusable(error.to_string()))?;
@@ -101,15 +101,14 @@ impl Cloud {
         let optional = |pointer: &str| document.pointer(pointer).and_then(|value| value.as_str());
         let required = |pointer: &str| optional(pointer).ok_or_else(|| unusable(format!("{pointer} is missing")));
         let suffix = |pointer: &str| optional(pointer).unwrap_or_default().trim_start_matches('.').to_owned();
-        let cloud = Self {
+        Ok(Self {
             name: optional("/name").unwrap_or(host).to_owned(),
             resource_manager: secure_url("the ARM endpoint", required("/resourceManager")?)?,
             login: secure_url("the login endpoint", required("/authentication/loginEndpoint")?)?,
             audience: required("/authentication/audiences/0")?.to_owned(),
             storage_suffix: suffix("/suffixes/storage"),
             key_vault_suffix: suffix("/suffixes/keyVaultDns"),
-        };
-        Ok(cloud)
+        })
     }
 
     /// The audience of tokens for Key Vault's data plane.
@@ -118,14 +117,14 @@ impl Cloud {
     }
 
     /// Whether this cloud's storage accounts can live at `endpoint`. A cloud on this machine has them on this machine.
-    pub fn hosts_storage(&self, endpoint: &Url) -> bool {
+    pub(crate) fn hosts_storage(&self, endpoint: &Url) -> bool {
         // Accounts with DNS zone endpoints are under a second suffix.
         let zoned = self.storage_suffix == BUILTIN[0].storage_suffix && self.hosts(endpoint, "storage.azure.net");
         zoned || self.hosts(endpoint, &self.storage_suffix)
     }
 
     /// Whether this cloud's key vaults can live at `endpoint`.
-    pub fn hosts_vault(&self, endpoint: &Url) -> bool {
+    pub(crate) fn hosts_vault(&self, endpoint: &Url) -> bool {
         self.hosts(endpoint, &self.key_vault_suffix)
     }
 

@@ -10,7 +10,6 @@ pub struct Request {
     pub(crate) path: ResourcePath,
     pub(crate) api_version: String,
     pub(crate) query: Vec<(String, String)>,
-    pub(crate) headers: Vec<(String, String)>,
     pub(crate) body: Option<Value>,
     pub(crate) idempotent: bool,
     pub(crate) watch_provisioning: bool,
@@ -24,7 +23,6 @@ impl Request {
             path: path.clone(),
             api_version: api_version.to_owned(),
             query: Vec::new(),
-            headers: Vec::new(),
             body: None,
             watch_provisioning: true,
         }
@@ -58,12 +56,6 @@ impl Request {
     #[must_use]
     pub fn query(mut self, name: &str, value: &str) -> Self {
         self.query.push((name.to_owned(), value.to_owned()));
-        self
-    }
-
-    #[must_use]
-    pub fn header(mut self, name: &str, value: &str) -> Self {
-        self.headers.push((name.to_owned(), value.to_owned()));
         self
     }
 

@@ -30,9 +30,6 @@ pub struct Resource {
     /// ARM has a DELETE for it, yet a GET finds it as soon as its parent exists, as with [`Removal::Reset`].
     #[serde(default)]
     pub always_exists: bool,
-    /// The paths that list resources of this type.
-    #[serde(default)]
-    pub list_paths: Vec<String>,
     /// How the resource is named when the program gives no name.
     #[serde(default)]
     pub naming: Option<Naming>,

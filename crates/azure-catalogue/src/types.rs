@@ -57,9 +57,6 @@ pub struct Property {
     /// ARM accepts the value and never returns it, so a refresh keeps the old input.
     #[serde(default)]
     pub never_returned: bool,
-    /// ARM fills the value in and ignores it in a request.
-    #[serde(default)]
-    pub read_only: bool,
     /// The list's items are also resources of their own, which a PUT without the list would delete.
     #[serde(default)]
     pub sub_resources: bool,

@@ -80,12 +80,12 @@ pub struct ManagedIdentity {
 
 impl ManagedIdentity {
     /// The instance metadata service of a virtual machine.
-    pub const VIRTUAL_MACHINE_ENDPOINT: &str = "http://169.254.169.254/metadata/identity/oauth2/token";
+    pub(crate) const VIRTUAL_MACHINE_ENDPOINT: &str = "http://169.254.169.254/metadata/identity/oauth2/token";
 }
 
 impl Login {
     /// The Azure CLI's program.
-    pub const AZ: &str = if cfg!(windows) { "az.cmd" } else { "az" };
+    pub(crate) const AZ: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
     /// The service principal that Microsoft's `AZURE_*` variables describe, if they describe one.
     pub fn from_azure_variables(env: impl Fn(&str) -> Option<String>) -> Option<Self> {
