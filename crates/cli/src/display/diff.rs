@@ -69,7 +69,8 @@ pub(super) fn of_step(step: &Step, secrets: Secrets) -> Vec<Line> {
     changes.dedup_by(|a, b| a.path == b.path);
 
     let mut writer = Writer { lines: Vec::new(), secrets, hidden: &new.hide_diffs };
-    for change in changes.iter().filter(|change| !change.path.root_key().is_some_and(values::is_internal)) {
+    // A change to the object as a whole has no property to show.
+    for change in changes.iter().filter(|change| change.path.root_key().is_some_and(|key| !values::is_internal(key))) {
         // A provider may compare the new inputs with the object as it was last read.
         let observed = || {
             let is_plain = up_to_secret(&change.path, [&old.outputs], secrets) == change.path;

@@ -242,7 +242,8 @@ fn keys(step: &Step, only_replacing: bool) -> Option<Vec<&str>> {
 
 fn detailed_diff(step: &Step, kind_field: &str) -> Option<Json> {
     let (old, new) = step.old.as_ref().zip(step.new.as_ref())?;
-    let entries = step.changes.iter().map(|change| {
+    let named: Vec<_> = step.changes.iter().filter(|change| change.path.root_key().is_some()).collect();
+    let entries = named.iter().map(|change| {
         let sides = [&old.inputs, &new.inputs, &old.outputs, &new.outputs];
         let kind = match change.kind {
             ChangeKind::Add => "add",
@@ -253,7 +254,7 @@ fn detailed_diff(step: &Step, kind_field: &str) -> Option<Json> {
         let path = diff::up_to_secret(&change.path, sides, Secrets::Masked).to_string();
         (path, json!({ kind_field: kind, "inputDiff": step.op != Op::Refresh }))
     });
-    (!step.changes.is_empty()).then(|| masked(entries.collect()))
+    (!named.is_empty()).then(|| masked(entries.collect()))
 }
 
 fn without_nulls(mut json: Json) -> Json {

@@ -40,6 +40,9 @@ pub fn of(step: &Step) -> Vec<String> {
 
 fn because(step: &Step, cause: &ReplaceCause) -> String {
     match cause {
+        ReplaceCause::Property { path, .. } if path.root_key().is_none() => {
+            "its provider cannot make the change in place".to_owned()
+        }
         ReplaceCause::Property { path, upstream } => {
             let path = match (&step.old, &step.new) {
                 (Some(old), Some(new)) => diff::up_to_secret(path, [&old.inputs, &new.inputs], Secrets::Masked),

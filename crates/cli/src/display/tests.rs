@@ -1,17 +1,18 @@
 //! Reports of runs that are put together by hand.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use purlin_model::json::{Secrets, properties};
 use purlin_model::{
-    Doubt, Mode, Op, PropertyPath, ReplaceCause, ReplaceOrder, Replacement, ResourceKind, ResourceState, Spared, Step,
-    Urn,
+    ChangeKind, Config, Diagnostic, Doubt, Mode, Op, PropertyChange, PropertyPath, ReplaceCause, ReplaceOrder,
+    Replacement, ResourceKind, ResourceState, Spared, Step, Urn,
 };
 use serde_json::{Value as Json, json};
 
 use super::changes::Record;
 use super::progress::Progress;
-use super::{Detail, advice, markdown, report};
+use super::{Detail, advice, markdown, pulumi, report};
 use crate::ui::{self, Text};
 
 const BRIEF: Detail = Detail { full: false, sames: false, urns: false, secrets: Secrets::Masked, columns: None };
@@ -103,6 +104,25 @@ fn a_type_is_shortened_where_the_terminal_would_break_its_line() {
 fn a_replacement_says_why_in_which_order_and_what_is_lost() {
     insta::assert_snapshot!(shown(&record(replacement(ReplaceOrder::CreateFirst))));
     assert!(shown(&record(replacement(ReplaceOrder::DeleteFirst))).contains("the old one is deleted first"));
+}
+
+#[test]
+fn a_change_to_the_whole_object_is_not_shown_as_a_nameless_property() {
+    let whole = PropertyPath::default();
+    let causes = vec![ReplaceCause::Property { path: whole.clone(), upstream: Vec::new() }];
+    let replaced = Step {
+        changes: vec![PropertyChange { path: whole.clone(), kind: ChangeKind::Update, replaces: true }],
+        replacement: Some(Replacement { order: ReplaceOrder::CreateFirst, causes }),
+        ..step(Op::CreateReplacement, urn(GROUP, "main"), json!({}), json!({}))
+    };
+    assert_eq!(
+        Text::lines(report::details(&replaced, Detail { full: true, ..BRIEF })).render(false),
+        "because its provider cannot make the change in place\nthe new one is created before the old one is deleted"
+    );
+    let digest = pulumi::digest(&Config::default(), &record([replaced]), &[], Duration::ZERO, BRIEF);
+    assert_eq!(digest["steps"][1]["op"], "create-replacement");
+    assert_eq!(digest["steps"][1].get("detailedDiff"), None);
+    assert_eq!(ui::describe(&Diagnostic::error("no").with_property(whole)).render(false), "error: no");
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn lines(diagnostic: &Diagnostic, columns: usize) -> Vec<Text> {
     if let Some(urn) = diagnostic.urn.as_ref().filter(|urn| !urn.is_root_stack()) {
         lines.push(field("resource").then(urn.name()).with(DIM, format!(" ({})", urn.type_name())));
     }
-    if let Some(property) = &diagnostic.property {
+    if let Some(property) = diagnostic.property.as_ref().filter(|path| !path.segments().is_empty()) {
         lines.push(field("property").then(property.to_string()));
     }
     if let Some(position) = &diagnostic.position {
