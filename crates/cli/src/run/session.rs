@@ -8,7 +8,6 @@ use purlin_model::{Config, Diagnostic, Mode, Program, RunInfo, Snapshot, StackRe
 use purlin_preflight::Ignored;
 use purlin_project::{Project, StackFile, autonaming_rules};
 use purlin_state::{Keyring, Locked, ORGANIZATION, State, Tags};
-use serde_json::{Map, Value as Json};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -25,7 +24,7 @@ use crate::display::changes::Record;
 use crate::display::{self, Display, Pass};
 use crate::failure::{Failure, Result};
 use crate::providers::{Packages, SandboxAccess, SandboxLink, Usage, Wiring, list_setting};
-use crate::stack::{Stack, StackKey, Workspace, sandbox, state_crypter};
+use crate::stack::{Stack, StackKey, Workspace, sandbox, state_crypter, tags};
 use crate::ui;
 
 /// What the passes of one command share.
@@ -109,7 +108,7 @@ impl<'a> Session<'a> {
             packages,
             source,
             simulated: state.is_sandbox(),
-            tags: configured_tags(&info.config)?,
+            tags: tags::configured(&info.config)?,
             stop: membership.map(|member| member.stop.clone()).unwrap_or_default(),
             stack,
             key,
@@ -250,14 +249,6 @@ async fn unseal(state: &State, key: &StackKey, lock: Option<&mut Locked>) -> Res
         lock.save(moved).await?;
     }
     Ok(snapshot)
-}
-
-fn configured_tags(config: &Config) -> Result<Tags> {
-    let Some(setting) = config.0.get("pulumi:tags") else { return Ok(Tags::new()) };
-    let tags: Option<Map<String, Json>> = serde_json::from_str(&setting.text).ok().filter(|_| !setting.secret);
-    let tags = tags.ok_or_else(|| Diagnostic::error("`pulumi:tags` must be a map that holds no secret"))?;
-    let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    Ok(tags.into_iter().map(|(name, value)| (name, text(value))).collect())
 }
 
 fn run_info(request: &Request, project: &Project, stack: &Stack, config: Config) -> RunInfo {

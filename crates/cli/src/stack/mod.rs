@@ -3,6 +3,7 @@
 mod handle;
 mod key;
 pub mod sandbox;
+pub mod tags;
 
 use purlin_model::{Diagnostic, Result};
 use purlin_project::{Project, Selection};

@@ -167,6 +167,22 @@ fn a_run_sets_config_as_config_set_does_and_checks_the_tags_in_its_preview() {
 }
 
 #[test]
+fn tags_in_the_config_have_the_limits_of_stack_tag() {
+    let lab = project();
+    let (name, value) = ("n".repeat(40), "v".repeat(256));
+    let set = |tags: serde_json::Value| lab.ok(["config", "set", "pulumi:tags", &tags.to_string()]);
+    set(json!({"two words": "x", format!("{name}n"): "x", "long": format!("{value}v")}));
+    let refusal = lab.fails("up --skip-preview");
+    refusal.says("cannot set the tag 'two words'").says(&format!("'{name}n'")).says("cannot exceed 256 bytes");
+    assert_eq!(lab.ok("stack tag ls --json").json(), json!({}));
+
+    let longest = json!({name: value});
+    set(longest.clone());
+    lab.ok("up --skip-preview");
+    assert_eq!(lab.ok("stack tag ls --json").json(), longest);
+}
+
+#[test]
 fn refresh_restores_the_config_of_the_last_update() {
     let lab = project();
     lab.fails("config refresh").says("has never been updated");

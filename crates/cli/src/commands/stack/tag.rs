@@ -3,11 +3,8 @@
 use purlin_model::Diagnostic;
 
 use crate::failure::Result;
-use crate::stack::Stack;
+use crate::stack::{Stack, tags};
 use crate::ui::{self, Table};
-
-const LONGEST_NAME: usize = 40;
-const LONGEST_VALUE: usize = 256;
 
 /// Manage a stack's tags
 #[derive(clap::Args)]
@@ -42,7 +39,7 @@ pub async fn run(args: Args, stack: &Stack) -> Result {
             None => Err(Diagnostic::error(format!("stack tag '{name}' not found for stack '{}'", stack.name())).into()),
         },
         Command::Set { name, value } => {
-            check(&name, &value)?;
+            tags::check(&name, &value)?;
             Ok(backend.edit_tags(id, |tags| _ = tags.insert(name.clone(), value.clone())).await?)
         }
         Command::Rm { name } => Ok(backend.edit_tags(id, |tags| _ = tags.remove(&name)).await?),
@@ -54,17 +51,4 @@ pub async fn run(args: Args, stack: &Stack) -> Result {
             Ok(())
         }
     }
-}
-
-/// Pulumi's limits, so that it can still use the stack.
-fn check(name: &str, value: &str) -> Result {
-    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "-_.:".contains(letter);
-    let problem = if name.is_empty() || name.len() > LONGEST_NAME || !name.chars().all(is_allowed) {
-        format!("a tag's name has 1 to {LONGEST_NAME} letters, digits, hyphens, underscores, periods or colons")
-    } else if value.len() > LONGEST_VALUE {
-        format!("a tag's value cannot exceed {LONGEST_VALUE} bytes")
-    } else {
-        return Ok(());
-    };
-    Err(Diagnostic::error(problem).into())
 }
