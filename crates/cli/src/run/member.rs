@@ -3,25 +3,24 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use purlin_engine::{Approval, RunSeed};
+use purlin_engine::RunSeed;
 use purlin_model::{
     Diagnostic, Mode, Op, PackageSource, PackageSpec, ResourceKind, ResourceState, StackReader, Step, StepContext,
     TypeToken, Urn,
 };
 use purlin_project::Settings;
-use purlin_state::{Outcome, Page, StackId, user_name};
+use purlin_state::Outcome;
 use purlin_workspace::Member;
 use tokio_util::sync::CancellationToken;
 
 use super::Request;
-use super::guard::Guard;
-use super::references::qualified;
 use super::session::Session;
+use crate::context::Context;
 use crate::display::Display;
 use crate::display::changes::Record;
 use crate::failure::Result;
 use crate::providers::DefaultKubeconfig;
-use crate::stack::{Stack, Workspace};
+use crate::stack::Stack;
 
 /// The packages whose providers log in when they are configured.
 const CLOUDS: [&str; 2] = ["aws", "azure-native"];
@@ -52,7 +51,7 @@ pub struct MemberRun<'a> {
     pub request: Request,
     pub member: &'a Member,
     pub simulated: bool,
-    pub workspace: &'a Workspace,
+    pub context: &'a Context,
     pub stack: &'a Stack,
     pub display: &'a Display,
 }
@@ -82,7 +81,7 @@ impl MemberRun<'_> {
     }
 
     async fn prepared(&self) -> Result<Session<'_>> {
-        let session = Session::open(&self.request, self.workspace, self.stack, self.display, None).await;
+        let session = Session::open(&self.request, self.context, self.stack, self.display, None).await;
         if !self.request.goal.runs_program() {
             return session;
         }
@@ -99,10 +98,10 @@ impl MemberRun<'_> {
     }
 
     pub async fn preview(&self) -> Result<Passed> {
-        let session = Session::open(&self.request, self.workspace, self.stack, self.display, None).await?;
+        let session = Session::open(&self.request, self.context, self.stack, self.display, None).await?;
         let record = session.preview().await?;
-        let last = self.stack.backend.history(&self.stack.id, Page { size: 1, number: 1 }).await;
-        let ended_well = last.is_ok_and(|last| last.iter().all(|update| update.result == Outcome::Succeeded));
+        let last = self.stack.last_update().await;
+        let ended_well = last.is_ok_and(|last| last.is_none_or(|update| update.result == Outcome::Succeeded));
         let is_quiet = ended_well && session.base.pending.is_empty() && !record.changes_outputs();
         let settled = is_quiet && record.steps.iter().all(|step| saves_nothing(step));
         Ok(Passed { record, settled, seed: session.options.seed })
@@ -112,7 +111,7 @@ impl MemberRun<'_> {
     /// not show.
     pub async fn apply(&self, confirmed: Option<&Passed>) -> Result<Passed> {
         let mut lock = self.stack.backend.lock(&self.stack.id).await?;
-        let opened = Session::open(&self.request, self.workspace, self.stack, self.display, Some(&mut lock)).await;
+        let opened = Session::open(&self.request, self.context, self.stack, self.display, Some(&mut lock)).await;
         let mut session = match opened {
             Ok(session) => session,
             Err(failure) => {
@@ -122,7 +121,7 @@ impl MemberRun<'_> {
         };
         let approval = confirmed.map(|preview| {
             session.options.seed = preview.seed;
-            Arc::new(Guard::new(&preview.record, self.display.clone(), session.stop.clone())) as Arc<dyn Approval>
+            session.guard(&preview.record)
         });
         Ok(Passed { record: session.apply(lock, approval).await?, settled: false, seed: session.options.seed })
     }
@@ -135,9 +134,4 @@ fn saves_nothing(step: &Step) -> bool {
     // A component's outputs come after its step.
     let outputs = if new.kind == ResourceKind::Component { &old.outputs } else { &new.outputs };
     **old == ResourceState { outputs: outputs.clone(), modified: old.modified, ..ResourceState::clone(new) }
-}
-
-/// The stack that `name` means in a stack reference of `from`.
-pub fn referenced(from: &Stack, name: &str) -> Result<StackId, Diagnostic> {
-    from.backend.resolve(&qualified(name, &user_name()), from.id.project())
 }

@@ -1,6 +1,7 @@
 //! A command that runs the engine: the preview, the question, and then the real thing.
 
 pub mod args;
+mod base;
 mod event_log;
 mod guard;
 mod history;
@@ -8,9 +9,10 @@ pub mod interrupt;
 pub mod member;
 mod plan;
 pub mod program;
-mod references;
+pub mod references;
 mod schemas;
 mod session;
+mod settings;
 mod watch;
 
 use std::path::PathBuf;
@@ -23,7 +25,6 @@ use tokio_util::sync::CancellationToken;
 
 use self::args::RunArgs;
 use self::event_log::EventLog;
-use self::guard::Guard;
 use self::plan::Plan;
 use self::session::Session;
 use crate::context::Context;
@@ -122,7 +123,7 @@ impl Request {
         let log = self.args.display.event_log.as_deref().map(EventLog::open).transpose()?;
         let display =
             Display::start(self.args.display.options(context, self.format), log.as_ref().map(EventLog::sender));
-        let result = self.run_locked(&workspace, &stack, &display).await;
+        let result = self.run_locked(context, &stack, &display).await;
         display.close().await;
         let logged = match log {
             Some(log) => log.close().await,
@@ -132,12 +133,12 @@ impl Request {
     }
 
     /// The lock is held from before the preview, so that the state that is confirmed is the state that is changed.
-    async fn run_locked(&self, workspace: &Workspace, stack: &Stack, display: &Display) -> Result {
+    async fn run_locked(&self, context: &Context, stack: &Stack, display: &Display) -> Result {
         let mut lock = match self.stages {
             Stages::Preview => None,
             _ => Some(stack.backend.lock(&stack.id).await?),
         };
-        let result = self.run_stages(workspace, stack, display, &mut lock).await;
+        let result = self.run_stages(context, stack, display, &mut lock).await;
         if let Some(unused) = lock {
             unused.release().await;
         }
@@ -146,7 +147,7 @@ impl Request {
 
     async fn run_stages(
         &self,
-        workspace: &Workspace,
+        context: &Context,
         stack: &Stack,
         display: &Display,
         lock: &mut Option<Locked>,
@@ -154,7 +155,7 @@ impl Request {
         // Opening may ask for a passphrase, and Ctrl-C there must still give up the lock.
         let stop = CancellationToken::new();
         interrupt::watch(stop.clone());
-        let opening = stop.run_until_cancelled(self.open(workspace, stack, display, lock.as_mut()));
+        let opening = stop.run_until_cancelled(self.open(context, stack, display, lock.as_mut()));
         let (mut session, plan) = opening.await.ok_or(Failure::Interrupted)??;
         session.stop = stop;
 
@@ -165,7 +166,7 @@ impl Request {
             if let Some(Planning::Strict) = self.plan {
                 approval = Some(Arc::new(Plan::of(&preview, session.options.seed)));
             }
-            approval = approval.or_else(|| Some(Arc::new(Guard::new(&preview, display.clone(), session.stop.clone()))));
+            approval = approval.or_else(|| Some(session.guard(&preview)));
         }
         let Some(lock) = lock.take() else { return Ok(()) };
         let record = session.apply(lock, approval).await?;
@@ -174,12 +175,12 @@ impl Request {
 
     async fn open<'a>(
         &'a self,
-        workspace: &Workspace,
+        context: &Context,
         stack: &'a Stack,
         display: &'a Display,
         lock: Option<&mut Locked>,
     ) -> Result<(Session<'a>, Option<Arc<Plan>>)> {
-        let mut session = Session::open(self, workspace, stack, display, lock).await?;
+        let mut session = Session::open(self, context, stack, display, lock).await?;
         let Some(Planning::Follow(path)) = &self.plan else { return Ok((session, None)) };
         let plan = Plan::load(path, &stack.id, &*session.key).await?;
         session.options.seed = plan.seed;
@@ -195,9 +196,6 @@ impl Request {
         if let Some(Planning::Save(path)) = &self.plan {
             Plan::of(preview, session.options.seed).save(path, &session.stack.id, &*session.key).await?;
             ui::note(format!("The plan is in {}. `purlin up --plan` with that file keeps to it.", path.display()));
-        }
-        if self.stages == Stages::Preview {
-            return Ok(());
         }
         if self.stages == Stages::PreviewAskAndApply {
             self.confirm(session, preview).await?;

@@ -2,22 +2,17 @@
 
 use async_trait::async_trait;
 use purlin_model::{Diagnostic, Events, Properties, Result, StackOutputs, StackReader};
-use purlin_state::{Backend, ORGANIZATION, State, user_name};
+use purlin_state::{ORGANIZATION, StackId, State, user_name};
 
-use crate::stack::{Stack, Workspace, state_crypter};
+use crate::stack::{Stack, state_crypter};
 
 pub(super) struct References {
-    backend: Backend,
-    project: Option<String>,
-    simulated: bool,
-    events: Events,
+    pub(super) from: Stack,
+    pub(super) simulated: bool,
+    pub(super) events: Events,
 }
 
 impl References {
-    pub(super) fn new(workspace: &Workspace, stack: &Stack, simulated: bool, events: Events) -> Self {
-        Self { backend: stack.backend.clone(), project: workspace.project_name().map(str::to_owned), simulated, events }
-    }
-
     /// Secret outputs that this run has no key to are left out, since the program may need only the others.
     async fn unsealed(&self, name: &str, state: &State, mut outputs: Properties) -> Properties {
         let unseal = async {
@@ -38,12 +33,12 @@ impl References {
 #[async_trait]
 impl StackReader for References {
     async fn outputs(&self, name: &str) -> Result<StackOutputs> {
-        let id = self.backend.resolve(&qualified(name, &user_name()), self.project.as_deref())?;
-        if !self.backend.exists(&id).await? {
+        let id = referenced(&self.from, name)?;
+        if !self.from.backend.exists(&id).await? {
             return Err(Diagnostic::error(format!("the stack reference names '{id}', which does not exist"))
                 .with_help("deploy that stack first; `purlin stack ls --all` lists the stacks of every project"));
         }
-        let state = self.backend.read(&id).await?.state;
+        let state = self.from.backend.read(&id).await?.state;
         if state.is_sandbox() != self.simulated {
             let (ours, theirs) = if self.simulated { ("sandbox", "real") } else { ("real", "sandbox") };
             return Err(Diagnostic::error(format!("a {ours} stack cannot refer to '{id}', which is a {theirs} stack")));
@@ -53,8 +48,13 @@ impl StackReader for References {
     }
 }
 
+/// The stack that `name` means in a stack reference of `from`.
+pub fn referenced(from: &Stack, name: &str) -> Result<StackId> {
+    from.backend.resolve(&qualified(name, &user_name()), Some(from.require_project()?.name.as_str()))
+}
+
 /// Programs often take the organization from `pulumi whoami`, and some leave it out.
-pub(super) fn qualified(name: &str, user: &str) -> String {
+fn qualified(name: &str, user: &str) -> String {
     match name.split_once('/') {
         Some((first, rest)) if first == user || first == ORGANIZATION => format!("{ORGANIZATION}/{rest}"),
         Some((_, rest)) if !rest.contains('/') => format!("{ORGANIZATION}/{name}"),

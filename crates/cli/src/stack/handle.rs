@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use purlin_model::{Diagnostic, Result};
 use purlin_project::{Project, StackFile};
-use purlin_state::{Backend, Sandbox, StackId, StackMeta, State};
+use purlin_state::{Backend, Page, Sandbox, StackId, StackMeta, State, Update};
 
 use super::NewStack;
 use super::key::{self, StackKey};
@@ -53,6 +53,11 @@ impl Stack {
         let reading = self.backend.read(&self.id).await?;
         reading.warnings.iter().for_each(ui::diagnostic);
         Ok(reading.state)
+    }
+
+    /// The newest entry of the stack's history.
+    pub async fn last_update(&self) -> Result<Option<Update>> {
+        Ok(self.backend.history(&self.id, Page { size: 1, number: 1 }).await?.into_iter().next())
     }
 
     /// The config file, which is empty if it does not exist.

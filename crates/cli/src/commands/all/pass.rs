@@ -157,9 +157,9 @@ impl<'a> Pass<'a> {
             refresh: (!matches!(self.goal, Goal::Update)).then_some(false),
             ..Request::new(self.goal.clone(), Stages::Apply, self.args.for_project())
         };
-        let (workspace, simulated) = (&site.workspaces[id], site.simulated);
+        let (context, simulated) = (&site.context, site.simulated);
         let result =
-            work(&MemberRun { request, member, simulated, workspace, stack, display }).await.map_err(|failure| {
+            work(&MemberRun { request, member, simulated, context, stack, display }).await.map_err(|failure| {
                 if let Failure::Problem(problem) = failure {
                     display.events().report(problem);
                 }

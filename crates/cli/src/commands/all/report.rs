@@ -1,7 +1,7 @@
 //! The tables and pictures of `purlin all`.
 
 use purlin_model::Mode;
-use purlin_state::{Page, Update};
+use purlin_state::Update;
 use purlin_workspace::{Graph, Outcome, ProjectId};
 use serde::Serialize;
 
@@ -66,7 +66,7 @@ impl StatusArgs {
         for id in graph.order() {
             let mut status = Status { project: graph.name(id), needs: needs(&graph, id), ..Status::default() };
             if let Some(stack) = &site.stacks[id] {
-                let last = stack.backend.history(&stack.id, Page { size: 1, number: 1 }).await?.into_iter().next();
+                let last = stack.last_update().await?;
                 status.last_update =
                     last.map(|Update { kind, result, end_time, .. }| LastUpdate { kind, result, end_time });
                 let resources = stack.read().await?.snapshot.resources;

@@ -7,7 +7,7 @@ use purlin_state::State;
 use purlin_workspace::{Graph, Member, Platform, ProjectId};
 
 use crate::context::Context;
-use crate::run::member::referenced;
+use crate::run::references::referenced;
 use crate::stack::{NewStack, Stack, StackArg, Workspace};
 use crate::ui::text::{BOLD, DIM};
 use crate::ui::{self, Text};
@@ -38,7 +38,7 @@ pub(super) struct Site {
     pub(super) context: Context,
     pub(super) platform: Platform,
     /// By project.
-    pub(super) workspaces: Vec<Workspace>,
+    workspaces: Vec<Workspace>,
     pub(super) stacks: Vec<Option<Stack>>,
     pub(super) simulated: bool,
 }

@@ -2,7 +2,7 @@
 
 use purlin_model::{Diagnostic, Severity};
 use purlin_project::{ConfigKey, ConfigPath, Setting, Settings, write_atomically};
-use purlin_state::{Page, State};
+use purlin_state::State;
 
 use super::{PathArg, Target};
 use crate::failure::Result;
@@ -75,7 +75,7 @@ pub struct RefreshArgs {
 impl RefreshArgs {
     pub(super) async fn run(self, mut target: Target) -> Result {
         let stack = &target.stack;
-        let last = stack.backend.history(&stack.id, Page { size: 1, number: 1 }).await?.into_iter().next();
+        let last = stack.last_update().await?;
         let last = last.ok_or_else(|| Diagnostic::error(format!("stack '{}' has never been updated", stack.name())))?;
         let state = stack.read().await?;
         let key = secrets::from_state(state.secrets_provider.as_ref())?;
