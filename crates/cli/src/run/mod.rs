@@ -42,7 +42,7 @@ pub struct Request {
     pub format: Format,
     /// The part of the engine's options that comes from flags.
     pub options: Options,
-    /// Whether to read every resource first. `None` leaves it to the project.
+    /// Whether an update or a destroy reads every resource first. `None` leaves it to the project.
     pub refresh: Option<bool>,
     pub expect_no_changes: bool,
     pub plan: Option<Planning>,
@@ -103,7 +103,7 @@ impl Request {
             args,
             format,
             options,
-            refresh: Some(false),
+            refresh: None,
             expect_no_changes: false,
             plan: None,
             membership: None,

@@ -5,8 +5,8 @@ use purlin_model::{Config, Crypter, Diagnostic, Result, RunInfo};
 use purlin_preflight::Ignored;
 use purlin_project::{Project, StackFile, autonaming_rules};
 
-use super::Request;
 use super::args::RunArgs;
+use super::{Goal, Request};
 use crate::commands::all::shared_settings;
 use crate::commands::config::PathArg;
 use crate::commands::config::set::{guess_type, split_pair};
@@ -58,8 +58,9 @@ pub(super) fn engine_options(request: &Request, project: &Project, info: &RunInf
     Diagnostic::fail_on(unknown.map(|key| {
         Diagnostic::error(format!("purlin has no setting `{key}`")).with_help(format!("it has {}", KNOWN.join(", ")))
     }))?;
+    let may_refresh = matches!(request.goal, Goal::Update | Goal::Destroy { .. });
     Ok(Options {
-        refresh_first: request.refresh.unwrap_or(project.always_refresh),
+        refresh_first: may_refresh && request.refresh.unwrap_or(project.always_refresh),
         autonaming: Some(autonaming_rules(info)?),
         ignored_rules: info.config.get("purlin:ignoreRules").map(Ignored::parse).transpose()?.unwrap_or_default(),
         disabled_default_providers: list_setting(&info.config, "pulumi:disable-default-providers")?,

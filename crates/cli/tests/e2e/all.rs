@@ -146,6 +146,20 @@ fn a_run_goes_on_from_a_failed_hook_and_then_from_a_failed_project() {
 }
 
 #[test]
+fn a_project_that_always_refreshes_does_so_before_its_destroy() {
+    let lab = Lab::example("azure-platform");
+    let azure = Azure::start(&lab);
+    lab.write("Purlin.yaml", "projects: [network]\nconfig: {'azure-native:location': westus2}\n");
+    lab.ok("all up --sandbox --yes");
+    let network = azure.of_type("Microsoft.Network/virtualNetworks").remove(0);
+    azure.ok("DELETE", network["id"].as_str().unwrap(), &Json::Null);
+    lab.ok("all destroy --sandbox --preview-only").never_says("1 gone");
+
+    lab.edit("network/Pulumi.yaml", "runtime: yaml\n", "runtime: yaml\noptions: {refresh: always}\n");
+    lab.ok("all destroy --sandbox --preview-only").says("1 gone");
+}
+
+#[test]
 fn a_cycle_of_stack_references_is_named() {
     let lab = platform();
     let back = "resources:\n  back:\n    type: pulumi:pulumi:StackReference\n    name: organization/website/sandbox\n";

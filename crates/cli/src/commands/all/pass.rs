@@ -154,7 +154,6 @@ impl<'a> Pass<'a> {
                 stop: self.stop.clone(),
                 references,
             }),
-            refresh: (!matches!(self.goal, Goal::Update)).then_some(false),
             ..Request::new(self.goal.clone(), Stages::Apply, self.args.for_project())
         };
         let (context, simulated) = (&site.context, site.simulated);
