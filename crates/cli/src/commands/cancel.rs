@@ -1,6 +1,7 @@
 //! `purlin cancel`.
 
-use super::stack::{Consent, one_name};
+use super::consent::Consent;
+use super::stack::one_name;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::stack::{StackArg, Workspace};

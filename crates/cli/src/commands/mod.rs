@@ -5,6 +5,7 @@ pub mod all;
 pub mod cancel;
 pub mod completion;
 pub mod config;
+mod consent;
 pub mod destroy;
 pub mod explain;
 pub mod fleet;

@@ -9,11 +9,12 @@ use purlin_plugin::{Cache, Cached, Release};
 use semver::{Version, VersionReq};
 use serde_json::json;
 
+use super::consent::Consent;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::providers::plugin::notes;
 use crate::ui::text::counted;
-use crate::ui::{self, Table, prompt};
+use crate::ui::{self, Table};
 
 /// Manage provider plugins
 #[derive(clap::Args)]
@@ -79,9 +80,8 @@ struct Remove {
     /// Remove every plugin
     #[arg(short, long)]
     all: bool,
-    /// Do not ask first
-    #[arg(short, long)]
-    yes: bool,
+    #[command(flatten)]
+    consent: Consent,
 }
 
 fn version(text: &str) -> Result<Version, semver::Error> {
@@ -171,13 +171,8 @@ fn remove(args: &Remove, cache: &Cache) -> Result {
     }
     let names: Vec<_> = plugins.iter().map(|plugin| format!("{} {}", plugin.name, plugin.version)).collect();
     let (count, names) = (counted(plugins.len(), "plugin"), names.join(", "));
-    if !args.yes && !ui::is_interactive() {
-        let error = Diagnostic::error(format!("there is nobody to confirm removing {names}"));
-        return Err(error.with_help("pass `--yes`").into());
-    }
-    if args.yes || prompt::confirm(&format!("Remove {names}?"))? {
-        plugins.iter().try_for_each(Cached::remove)?;
-        ui::note(format!("Removed {count}: {names}."));
-    }
+    args.consent.require(&format!("Remove {names}?"))?;
+    plugins.iter().try_for_each(Cached::remove)?;
+    ui::note(format!("Removed {count}: {names}."));
     Ok(())
 }

@@ -3,7 +3,7 @@
 use purlin_model::{Result, Snapshot, Urn};
 use purlin_state::edit::{self, Reach, Selection, Settlement};
 
-use super::stack::Consent;
+use super::consent::Consent;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::stack::{StackArg, Workspace};

@@ -149,6 +149,20 @@ File('c', 'three', 'notes:index:File', package)";
 }
 
 #[test]
+fn removing_a_plugin_is_confirmed_like_any_other_removal() {
+    let mut lab = Lab::new();
+    lab.write("pulumi-resource-files", "#!/bin/sh\n");
+    lab.ok("plugin install resource files 1.2.3 --file pulumi-resource-files");
+    let mut terminal = lab.terminal("plugin rm --all", 80);
+    terminal.expect("Remove files 1.2.3?");
+    terminal.send("n\r");
+    assert_eq!(terminal.wait().code(), Some(1));
+
+    lab.set_env("PULUMI_SKIP_CONFIRMATIONS", "1");
+    lab.ok("plugin rm --all").says("Removed 1 plugin: files 1.2.3");
+}
+
+#[test]
 fn a_component_from_a_source_plugin_builds_children_and_serves_a_method() {
     let lab = with_plugin(
         "def stamp(args):

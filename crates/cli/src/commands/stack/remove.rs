@@ -5,7 +5,8 @@ use std::io::ErrorKind;
 use purlin_model::Diagnostic;
 use purlin_state::Removal;
 
-use super::{Consent, is_selected, one_name};
+use super::{is_selected, one_name};
+use crate::commands::consent::Consent;
 use crate::failure::Result;
 use crate::stack::{Stack, Workspace};
 use crate::ui;
