@@ -155,7 +155,10 @@ fn env(sandbox: &Sandbox, as_json: bool) -> Result {
     if as_json {
         return ui::json(&variables);
     }
-    variables
-        .iter()
-        .try_for_each(|(name, value)| ui::data(&format!("export {name}='{}'", value.replace('\'', r"'\''"))))
+    for (name, value) in &variables {
+        let quoted =
+            shlex::try_quote(value).map_err(|error| Diagnostic::error(format!("cannot quote {name}: {error}")))?;
+        ui::data(&format!("export {name}={quoted}"))?;
+    }
+    Ok(())
 }

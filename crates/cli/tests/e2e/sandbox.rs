@@ -98,7 +98,11 @@ fn concurrent_starts_share_one_process_that_outlives_them() {
     let endpoint = running["endpoint"].as_str().unwrap();
     assert!(endpoint.starts_with("http://127.0.0.1:") && said.iter().all(|text| text.contains(endpoint)), "{said:?}");
     lab.ok("sandbox status").says("running").says(&running["pid"].to_string());
-    lab.ok("sandbox env").says(&format!("export ARM_METADATA_HOSTNAME='{endpoint}'\n"));
+    let exported = lab.execute(lab.program("sh").args(["-c", &(lab.ok("sandbox env").stdout + "env")])).succeeded();
+    exported.says(&format!("ARM_METADATA_HOSTNAME={endpoint}\n"));
+    for (name, value) in lab.ok("sandbox env --json").json().as_object().unwrap() {
+        exported.says(&format!("{name}={}\n", value.as_str().unwrap()));
+    }
     let names: Vec<_> = lab.ok("sandbox env --json").json().as_object().unwrap().keys().cloned().collect();
     assert_eq!(
         names,
