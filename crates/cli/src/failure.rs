@@ -35,15 +35,7 @@ impl Failure {
             Self::Interrupted => ExitCode::from(INTERRUPTED),
         }
     }
-}
 
-impl<E: Into<Diagnostic>> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self::Problem(error.into())
-    }
-}
-
-impl Failure {
     /// The failure as a diagnostic, for code that runs within one of the model's traits.
     pub fn into_diagnostic(self) -> Diagnostic {
         match self {
@@ -51,5 +43,11 @@ impl Failure {
             Self::Usage => Diagnostic::already_reported(),
             Self::Interrupted => Diagnostic::error("interrupted"),
         }
+    }
+}
+
+impl<E: Into<Diagnostic>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Problem(error.into())
     }
 }

@@ -184,9 +184,14 @@ pub async fn reencrypted(
     Ok(moved)
 }
 
+/// Whether a value of `--secrets-provider` means a passphrase.
+pub fn is_passphrase(provider: &str) -> bool {
+    matches!(provider, "" | "default" | PASSPHRASE)
+}
+
 /// The URL of the key service that `provider` names, if it names anything but a passphrase.
 fn key_service(provider: Option<&str>) -> Option<&str> {
-    provider.filter(|provider| !matches!(*provider, "" | "default" | PASSPHRASE))
+    provider.filter(|provider| !is_passphrase(provider))
 }
 
 /// A key that a cloud's key service unwraps when it is first needed.

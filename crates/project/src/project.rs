@@ -41,7 +41,6 @@ const KEYS: [&str; 23] = [
 #[derive(Clone, Debug)]
 pub struct Project {
     pub name: String,
-    pub description: Option<String>,
     pub runtime: Runtime,
     /// The program's file or folder, relative to [`Self::root`].
     pub main: Option<String>,
@@ -89,6 +88,7 @@ impl Project {
         document.entries(root, "a project file")?;
         refuse_unsupported(&document)?;
         let text = |key| document.text_at(root, key).map(|text| text.map(str::to_owned));
+        text("description")?;
         let name = read_name(&document)?;
         let (stack_folder, declarations) = read_config(&document, &name)?;
         let nested = |key: &str, inner: &str| {
@@ -104,7 +104,6 @@ impl Project {
         };
         let program_version = nested("pulumi", "requiredVersion")?.map(|(range, _)| range);
         Ok(Self {
-            description: text("description")?,
             runtime: read_runtime(&document)?,
             main: text("main")?.filter(|main| !main.is_empty()),
             backend_url: nested("backend", "url")?.map(|(url, _)| url),

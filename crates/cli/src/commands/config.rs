@@ -101,7 +101,7 @@ impl Target {
     }
 
     /// Removing what is not set is no error, so that scripts can be run twice.
-    pub fn remove(&mut self, keys: &[String], path: PathArg) -> Result {
+    fn remove(&mut self, keys: &[String], path: PathArg) -> Result {
         let paths = keys.iter().map(|key| path.parse(key, &self.project.name)).collect::<Result<Vec<_>, _>>()?;
         let absent = self.file.edit(|edit| Ok(paths.iter().filter(|path| !edit.remove(path)).collect::<Vec<_>>()))?;
         for path in absent {

@@ -1,6 +1,5 @@
 //! `purlin explain`.
 
-use crate::context::Context;
 use crate::failure::Result;
 use crate::ui::text::{BOLD, DIM, PLAIN};
 use crate::ui::{self, Table, Text};
@@ -15,7 +14,7 @@ pub struct Args {
 const PAGE_WIDTH: usize = 78;
 const LABEL_WIDTH: usize = 12;
 
-pub async fn run(args: Args, _context: &Context) -> Result {
+pub fn run(args: Args) -> Result {
     let Some(id) = args.id else {
         let mut table = Table::new(["RULE", "FIRES WHEN"]);
         purlin_preflight::rules().for_each(|rule| table.row([rule.id, rule.summary]));

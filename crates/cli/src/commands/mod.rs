@@ -87,7 +87,7 @@ impl Command {
             Self::Fleet(args) => fleet::run(args, context).await,
             Self::Plugin(args) => plugin::run(args, context).await,
             Self::Package(args) => package::run(args, context).await,
-            Self::Explain(args) => explain::run(args, context).await,
+            Self::Explain(args) => explain::run(args),
             Self::Shim(args) => shim::run(args),
             Self::Completion(args) => completion::run(args),
             Self::About(args) => about::run(args, context).await,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use purlin_model::{Diagnostic, nearest};
 use purlin_project::document::Node;
-use purlin_project::{ConfigPath, Document, Project, find_document, write_atomically};
+use purlin_project::{Document, Project, find_document, write_atomically};
 
 use super::config::set::{self, Assignment, Secrecy};
 use super::config::{PathArg, Target};
@@ -102,7 +102,8 @@ pub async fn run(args: Args, context: &Context) -> Result {
         None => name_from(&folder),
     };
     Project::check_name(&name)?;
-    let assignments = args.config.iter().map(|pair| assignment(pair, args.config_path, &name));
+    let path = PathArg { path: args.config_path };
+    let assignments = args.config.iter().map(|pair| Assignment::of_pair(pair, path, Secrecy::Plain, &name));
     let assignments = assignments.collect::<Result<Vec<_>, _>>()?;
     template.create(&folder, &name, &args)?;
     ui::note(format!("Created project '{name}' in {}.", folder.display()));
@@ -155,12 +156,6 @@ fn name_from(folder: &Path) -> String {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
     Some(words.collect::<Vec<_>>().join("-")).filter(|name| !name.is_empty()).unwrap_or_else(|| "project".to_owned())
-}
-
-fn assignment(pair: &str, path: bool, project: &str) -> Result<Assignment, Diagnostic> {
-    let (key, text) = set::split_pair(pair).ok_or_else(|| Diagnostic::error("`--config` takes KEY=VALUE"))?;
-    let path: ConfigPath = PathArg { path }.parse(key, project)?;
-    Ok(Assignment { value: set::guess_type(&path, text), path, secrecy: Secrecy::Plain })
 }
 
 impl Template {

@@ -9,7 +9,6 @@ use purlin_sandbox::Part;
 use super::Wiring;
 use crate::variables;
 
-/// Called once for each command, when the first of these packages is needed.
 pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
     let environment = match &wiring.sandbox {
         Some(sandbox) => Environment::Forced(sandbox.start(Part::Azure).await?.env.into_iter().collect()),

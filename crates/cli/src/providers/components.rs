@@ -7,11 +7,11 @@ use purlin_components::{Components, Settings};
 use purlin_model::{Diagnostic, Package, PackageSource, PackageSpec, Result};
 
 use super::Wiring;
+use crate::variables;
 
-/// Called once for each command, when the first of these packages is needed.
-pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    let image_builder = std::env::var("PURLIN_IMAGE_BUILDER").ok().filter(|name| !name.is_empty());
-    Ok(Arc::new(Source(Components::all(&Settings { image_builder, sandbox: wiring.sandbox.is_some() }))))
+pub fn source(wiring: &Wiring) -> Arc<dyn PackageSource> {
+    let image_builder = variables::text("PURLIN_IMAGE_BUILDER");
+    Arc::new(Source(Components::all(&Settings { image_builder, sandbox: wiring.sandbox.is_some() })))
 }
 
 struct Source(Vec<Components>);

@@ -8,11 +8,9 @@ use purlin_model::{PackageSource, Result};
 
 use super::{SandboxAccess, Wiring};
 
-/// Called once for each command, when the package is first needed.
 pub fn source(wiring: &Wiring) -> Arc<dyn PackageSource> {
     Arc::new(KubernetesSource::new(Host {
         project_dir: wiring.project_dir.clone(),
-
         events: wiring.events.clone(),
         variables: wiring.variables.clone(),
         default_kubeconfig: wiring.default_kubeconfig.clone(),

@@ -1,7 +1,7 @@
 //! Joins the providers to a stack.
 
-pub mod azure;
-pub mod components;
+mod azure;
+mod components;
 mod kubernetes;
 pub mod plugin;
 mod table;

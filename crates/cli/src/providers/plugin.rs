@@ -1,17 +1,10 @@
 //! Packages that Pulumi's plugins serve.
 
-use std::sync::Arc;
-
-use purlin_model::{Event, Events, PackageSource, Result};
+use purlin_model::{Event, Events};
 use purlin_plugin::{HostSettings, PluginHost};
 
 use super::Wiring;
 use crate::ui;
-
-/// Called once for each command, when the first of these packages is needed.
-pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
-    Ok(Arc::new(host(wiring)))
-}
 
 /// What finds and starts a stack's plugins.
 pub fn host(wiring: &Wiring) -> PluginHost {

@@ -122,10 +122,10 @@ impl PackageSource for Packages {
         self.usage.note(|meta| _ = meta.providers.insert(package.to_owned(), choice.name().to_owned())).await?;
         let open = async || match source {
             Source::Azure => azure::source(&self.wiring).await,
-            Source::Terraform => terraform::source(&self.wiring).await,
-            Source::Components => components::source(&self.wiring).await,
+            Source::Terraform => terraform::source(&self.wiring),
+            Source::Components => Ok(components::source(&self.wiring)),
             Source::Kubernetes => Ok(kubernetes::source(&self.wiring)),
-            Source::Plugin => plugin::source(&self.wiring).await,
+            Source::Plugin => Ok(Arc::new(plugin::host(&self.wiring)) as Arc<dyn PackageSource>),
         };
         self.sources[source as usize].get_or_try_init(open).await?.load(spec).await
     }

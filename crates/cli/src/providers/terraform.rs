@@ -16,8 +16,7 @@ use crate::variables;
 const CREATE_TAGS: &str = "purlin:awsCreateTags";
 const PATIENCE: &str = "PURLIN_PROVIDER_PATIENCE";
 
-/// Called once for each command, when the first of these packages is needed.
-pub async fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
+pub fn source(wiring: &Wiring) -> Result<Arc<dyn PackageSource>> {
     let create_tags = wiring.config.get(CREATE_TAGS).unwrap_or("true").parse();
     let settings = Settings {
         create_tags: create_tags.map_err(|_| Diagnostic::error(format!("`{CREATE_TAGS}` must be true or false")))?,

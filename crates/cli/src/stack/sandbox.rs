@@ -11,7 +11,7 @@ use super::{NewStack, Stack, Workspace};
 use crate::ui;
 
 /// The stack that `--sandbox` means when `--stack` names none.
-const DEFAULT_NAME: &str = "sandbox";
+pub const DEFAULT_NAME: &str = "sandbox";
 
 impl Workspace {
     /// The sandbox stack called `name`, made if need be. The selection does not change.

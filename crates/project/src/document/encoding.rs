@@ -83,7 +83,7 @@ fn invalid(valid_part: &str, charset: &str) -> Fault {
 }
 
 /// The position just after `text`.
-pub(super) fn end_of(text: &str) -> Position {
+fn end_of(text: &str) -> Position {
     let last_line = text.rsplit('\n').next().unwrap_or_default();
     Position { line: text.matches('\n').count() as u32 + 1, column: last_line.chars().count() as u32 + 1 }
 }

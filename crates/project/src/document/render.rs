@@ -31,7 +31,7 @@ pub(super) fn block(value: &Node, indent: usize) -> String {
     lines.join(&new_line(indent))
 }
 
-pub(super) fn new_line(indent: usize) -> String {
+fn new_line(indent: usize) -> String {
     format!("\n{:indent$}", "")
 }
 

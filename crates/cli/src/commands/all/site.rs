@@ -8,7 +8,7 @@ use purlin_workspace::{Graph, Member, Platform, ProjectId};
 
 use crate::context::Context;
 use crate::run::references::referenced;
-use crate::stack::{NewStack, Stack, StackArg, Workspace};
+use crate::stack::{NewStack, Stack, StackArg, Workspace, sandbox};
 use crate::ui::text::{BOLD, DIM};
 use crate::ui::{self, Text};
 
@@ -74,7 +74,7 @@ impl Site {
                     .with_help("give the stack's name alone, which all the projects share"))
             }
             (Some(name), _) => Ok(name.to_owned()),
-            (None, _) if args.sandbox => Ok("sandbox".to_owned()),
+            (None, _) if args.sandbox => Ok(sandbox::DEFAULT_NAME.to_owned()),
             (None, Some(Some(name))) if selected.len() == 1 => Ok(name.clone()),
             (None, _) => Err(Diagnostic::error("the projects do not all have the same stack selected")
                 .with_help("pass `--stack NAME`, or rehearse with `--sandbox`")),

@@ -169,14 +169,9 @@ impl SetAllArgs {
             return Ok(from_json(json, project)?);
         }
         let plain = self.plaintext.iter().map(|pair| (pair, Secrecy::Plain));
-        let pairs = plain.chain(self.secret.iter().map(|pair| (pair, Secrecy::Secret))).map(|(pair, secrecy)| {
-            // The argument is not quoted, as it may be a secret whose key was forgotten.
-            let (key, text) =
-                split_pair(pair).ok_or_else(|| Diagnostic::error("each value must be given as KEY=VALUE"))?;
-            let path = PathArg { path: self.path }.parse(key, project)?;
-            Ok(Assignment { value: guess_type(&path, text), path, secrecy })
-        });
-        pairs.collect()
+        let pairs = plain.chain(self.secret.iter().map(|pair| (pair, Secrecy::Secret)));
+        let path = PathArg { path: self.path };
+        pairs.map(|(pair, secrecy)| Assignment::of_pair(pair, path, secrecy, project)).collect()
     }
 }
 
@@ -197,6 +192,13 @@ fn from_json(json: &str, project: &str) -> Result<Vec<Assignment>, Diagnostic> {
 }
 
 impl Assignment {
+    /// Reads `KEY=VALUE`. An error does not quote it, as it may be a secret whose key was forgotten.
+    pub fn of_pair(pair: &str, path: PathArg, secrecy: Secrecy, project: &str) -> Result<Self> {
+        let (key, text) = split_pair(pair).ok_or_else(|| Diagnostic::error("each value must be given as KEY=VALUE"))?;
+        let path = path.parse(key, project)?;
+        Ok(Self { value: guess_type(&path, text), path, secrecy })
+    }
+
     /// The value as the project declares it, and whether to encrypt it.
     pub fn checked(&self, project: &Project) -> Result<(Node, bool), Diagnostic> {
         let path = &self.path;

@@ -8,7 +8,7 @@ use purlin_project::{SecretsSettings, StackFile};
 use purlin_state::{Keyring, Locked, SecretsProvider};
 
 use crate::failure::Failure;
-use crate::secrets::{self, Passphrase};
+use crate::secrets::{self, Passphrase, is_passphrase};
 use crate::stack::{Stack, state_crypter};
 use crate::ui;
 
@@ -96,10 +96,6 @@ impl NewKey {
         let crypter = keyring.crypter(&salt);
         Ok(Self { settings: SecretsSettings { salt: Some(salt), ..SecretsSettings::default() }, crypter })
     }
-}
-
-fn is_passphrase(provider: &str) -> bool {
-    matches!(provider, "passphrase" | "default")
 }
 
 fn new_passphrase() -> Result<String> {
