@@ -3,7 +3,8 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{PoisonError, RwLock};
+
+use parking_lot::RwLock;
 
 use super::spelling;
 
@@ -18,17 +19,17 @@ static KNOWN: RwLock<Secrets> = RwLock::new(Secrets::new());
 
 /// From now on, `secret` is hidden in every message that this process prints.
 pub fn learn(secret: &str) {
-    KNOWN.write().unwrap_or_else(PoisonError::into_inner).learn(secret);
+    KNOWN.write().learn(secret);
 }
 
 /// `text` with every known secret hidden.
 pub fn apply(text: &str) -> Cow<'_, str> {
-    KNOWN.read().unwrap_or_else(PoisonError::into_inner).hide(text)
+    KNOWN.read().hide(text)
 }
 
 /// As [`apply`], but with no answer where that would have to wait.
 pub(super) fn try_apply(text: &str) -> Option<Cow<'_, str>> {
-    Some(KNOWN.try_read().ok()?.hide(text))
+    Some(KNOWN.try_read()?.hide(text))
 }
 
 struct Secrets {

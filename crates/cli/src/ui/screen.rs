@@ -1,8 +1,8 @@
 //! Shares the terminal between lines that scroll, a block at the bottom that is redrawn, and questions.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use purlin_model::Stream;
 
 static SCREEN: Mutex<Screen> = Mutex::new(Screen { block: Vec::new(), held: None });
@@ -12,10 +12,6 @@ struct Screen {
     block: Vec<String>,
     /// While a question is open: what will be printed once it is answered.
     held: Option<Vec<(Stream, String)>>,
-}
-
-fn screen() -> MutexGuard<'static, Screen> {
-    SCREEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn write(stream: Stream, text: &str) {
@@ -40,7 +36,7 @@ impl Screen {
 
 /// Prints a line above the block.
 pub(super) fn print(stream: Stream, line: String) {
-    let mut screen = screen();
+    let mut screen = SCREEN.lock();
     if let Some(held) = &mut screen.held {
         return held.push((stream, line));
     }
@@ -50,14 +46,14 @@ pub(super) fn print(stream: Stream, line: String) {
 
 /// Prints a line on standard error without waiting, even while a question is open.
 pub(super) fn interrupt(line: String) {
-    let mut screen = SCREEN.try_lock().ok();
+    let mut screen = SCREEN.try_lock();
     screen.iter_mut().for_each(|screen| screen.redraw(Vec::new()));
     write(Stream::Stderr, &(line + "\n"));
 }
 
 /// Sets the block. Each line must fit the terminal's width.
 pub(super) fn draw(block: Vec<String>) {
-    let mut screen = screen();
+    let mut screen = SCREEN.lock();
     if screen.held.is_none() {
         screen.redraw(block);
     }
@@ -68,7 +64,7 @@ pub(super) struct Hold;
 
 impl Hold {
     pub(super) fn begin() -> Self {
-        let mut screen = screen();
+        let mut screen = SCREEN.lock();
         screen.redraw(Vec::new());
         screen.held.get_or_insert_default();
         Self
@@ -83,7 +79,7 @@ impl Drop for Hold {
 
 /// Prints what was held back, and stops holding. Returns whether there was a hold.
 pub(super) fn release() -> bool {
-    let mut screen = screen();
+    let mut screen = SCREEN.lock();
     let held = screen.held.take();
     held.iter().flatten().for_each(|(stream, line)| write(*stream, &format!("{line}\n")));
     held.is_some()
