@@ -219,8 +219,7 @@ impl Call<'_> {
         if output.status.success() {
             return Ok(stdout.into_owned());
         }
-        let findings = stdout.lines().filter(|line| line.starts_with("[ERROR]") || line.contains("Unable to get"));
-        let said = findings.chain(complaint(&stderr)).collect::<Vec<_>>().join("\n");
+        let said = findings(&stdout).chain(complaint(&stderr)).collect::<Vec<_>>().join("\n");
         let said = if said.is_empty() { format!("helm {}", describe_exit(output.status)) } else { said };
         Err(failed().with_detail(self.secrets.hide(&said)))
     }
@@ -254,6 +253,16 @@ async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u
     Ok(bytes)
 }
 
+/// What `lint` and `repo update` say of a failure on their output, with the indented lines that give the reason.
+fn findings(stdout: &str) -> impl Iterator<Item = &str> {
+    let mut is_within = false;
+    stdout.lines().filter(move |line| {
+        is_within =
+            line.starts_with("[ERROR]") || line.contains("Unable to get") || (is_within && line.starts_with('\t'));
+        is_within
+    })
+}
+
 /// The lines of Helm's error, less its log and its advice about flags.
 fn complaint(stderr: &str) -> impl Iterator<Item = &str> {
     const PREFIXES: [&str; 3] = ["Error: ", "INSTALLATION FAILED: ", "UPGRADE FAILED: "];
@@ -275,6 +284,12 @@ mod tests {
         for version in ["v3.12.3", "v2.17.0", "v5.0.0", "", "helm"] {
             assert!(Major::of(version).unwrap_err().message.contains(version));
         }
+    }
+
+    #[test]
+    fn a_repository_that_fails_is_told_with_its_reason() {
+        let stdout = "Hang tight\n\tnoise\n...Unable to get an update:\n\t401 Unauthorized\nUpdate Complete.\n";
+        assert_eq!(findings(stdout).collect::<Vec<_>>(), ["...Unable to get an update:", "\t401 Unauthorized"]);
     }
 
     #[test]
