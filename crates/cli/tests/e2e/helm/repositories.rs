@@ -102,6 +102,30 @@ mod full {
     }
 
     #[test]
+    fn a_login_keeps_the_certificates_of_an_added_repository_with_either_helm() {
+        for major in [3, 4] {
+            let mut store = Store::new("added", major);
+            let (password, url) = (store.with_password(), format!("http://{}", publish(&store)));
+            store.lab.set_env("HELM_REPOSITORY_CONFIG", "added.yaml");
+            let add = |authority: &str| {
+                let entry = json!({ "name": "own", "url": url, "username": "stale", "caFile": authority });
+                store.lab.write("added.yaml", json!({ "repositories": [entry] }).to_string());
+            };
+            let login = json!({ "username": "reader", "password": password });
+            for chart in ["own/store".to_owned(), format!("{url}/store-0.1.0.tgz")] {
+                store.declare(json!({ "chart": chart, "repositoryOpts": login }));
+                add("");
+                store.lab.ok("preview --sandbox");
+                // Helm reads the authority's file whatever the scheme, so a missing one shows that it was passed on.
+                add("authority.pem");
+                store.lab.fails("preview --sandbox").says("authority.pem");
+            }
+            store.declare(json!({ "chart": "other/store", "repositoryOpts": login }));
+            store.lab.fails("preview --sandbox").says("Helm has no repository named `other`");
+        }
+    }
+
+    #[test]
     fn missing_dependencies_are_named_or_fetched_once() {
         let store = Store::new("dependencies", 3);
         let dependency = "{name: store, version: 0.1.0, repository: 'file://../chart'}";

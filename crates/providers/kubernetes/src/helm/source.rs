@@ -1,6 +1,7 @@
 //! Getting a chart from a folder, a repository, a registry or a URL.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -13,8 +14,8 @@ use tokio::sync::OnceCell;
 use super::chart::Chart;
 use super::inputs::Inputs;
 use super::scratch;
-use super::tool::{Call, Tool};
-use crate::manifest::items;
+use super::tool::{Call, Major, Tool};
+use crate::manifest::{self, items};
 use crate::secrets::Secrets;
 
 pub(super) const CHART: &str = "chart";
@@ -154,32 +155,50 @@ impl Source {
     }
 
     /// Helm takes a password on its command line, or from the entry of a repository whose index it has. This gives
-    /// `pull` such an entry, and returns the chart's name under it.
+    /// `pull` such an entry, and returns the chart's name under it. The entry starts from the one that Helm would have
+    /// used, for its certificates.
     async fn log_in(&self, tool: &Tool, pull: &mut Call<'_>, folder: &Path, action: &str) -> Result<String> {
         let cache = folder.join("cache");
-        let (url, name) = match (&self.repository, self.chart.split_once('/')) {
+        let (entry, name) = match (&self.repository, self.chart.split_once('/')) {
             _ if self.chart.contains("://") => {
-                let entry = json!({"apiVersion": "v2", "name": ALIAS, "version": "0.0.0", "urls": [self.chart]});
-                let index = json!({"apiVersion": "v1", "entries": {ALIAS: [entry]}});
+                let listed = json!({"apiVersion": "v2", "name": ALIAS, "version": "0.0.0", "urls": [self.chart]});
+                let index = json!({"apiVersion": "v1", "entries": {ALIAS: [listed]}});
                 scratch::write(&cache.join(format!("{ALIAS}-index.yaml")), index.to_string())?;
-                self.with_repository(pull, &self.chart, &cache)?;
+                let added = self.added_repositories(tool).await?.into_iter().find(|entry| holds(entry, &self.chart));
+                self.with_repository(pull, added.unwrap_or_else(|| json!({"url": self.chart})), &cache)?;
                 return Ok(self.chart.clone());
             }
-            (Some(url), _) => (url.clone(), self.chart.as_str()),
-            (None, Some((alias, name))) => (added_repository(tool, alias).await?, name),
+            (Some(url), _) => (json!({"url": url}), self.chart.as_str()),
+            (None, Some((alias, name))) => {
+                let added = self.added_repositories(tool).await?.into_iter().find(|entry| entry["name"] == alias);
+                (added.ok_or_else(|| Diagnostic::error(format!("Helm has no repository named `{alias}`")))?, name)
+            }
             (None, None) => return Err(self.with_advice(Diagnostic::error(format!("cannot {action}")))),
         };
         let mut update = tool.call(["repo", "update"]);
-        self.with_repository(&mut update, &url, &cache)?;
-        update.flag_if(tool.major == super::tool::Major::Three, "--fail-on-repo-update-fail");
+        self.with_repository(&mut update, entry.clone(), &cache)?;
+        update.flag_if(tool.major == Major::Three, "--fail-on-repo-update-fail");
         update.hiding(&self.secrets()).output(action).await?;
-        self.with_repository(pull, &url, &cache)?;
+        self.with_repository(pull, entry, &cache)?;
         Ok(format!("{ALIAS}/{name}"))
     }
 
-    fn with_repository(&self, call: &mut Call<'_>, url: &str, cache: &Path) -> Result<()> {
+    /// The entries that `helm repo add` has written. `helm repo list` gives only their names and URLs.
+    async fn added_repositories(&self, tool: &Tool) -> Result<Vec<Json>> {
+        let printed = tool.call(["env", "HELM_REPOSITORY_CONFIG"]).output("find Helm's repositories").await?;
+        let path = self.folder.join(printed.trim_end_matches('\n'));
+        let text = match fs_err::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            text => text.map_err(|error| Diagnostic::error("cannot read Helm's repositories").caused_by(&error))?,
+        };
+        let documents = manifest::documents(&text, &path.display().to_string())?;
+        Ok(documents.iter().flat_map(|document| items(&document["repositories"])).cloned().collect())
+    }
+
+    /// Makes `entry`, with the program's login and certificates over its own, the only repository of a call.
+    fn with_repository(&self, call: &mut Call<'_>, mut entry: Json, cache: &Path) -> Result<()> {
         let (user, password) = self.login.clone().unwrap_or_default();
-        let mut entry = json!({"name": ALIAS, "url": url, "username": user, "password": password});
+        (entry["name"], entry["username"], entry["password"]) = (ALIAS.into(), user.into(), password.into());
         for (_, key, content) in &self.certificates {
             entry[key] = call.secret_file(content)?.to_string_lossy().into();
         }
@@ -213,10 +232,20 @@ impl Source {
     }
 }
 
-/// The URL of a repository that `helm repo add` has named.
-async fn added_repository(tool: &Tool, alias: &str) -> Result<String> {
-    let listed = tool.call(["repo", "list", "--output=json"]).output("list Helm's repositories").await?;
-    let listed: Json = serde_json::from_str(&listed).unwrap_or_default();
-    let url = items(&listed).find(|entry| entry["name"] == alias).and_then(|entry| entry["url"].as_str());
-    url.map(str::to_owned).ok_or_else(|| Diagnostic::error(format!("Helm has no repository named `{alias}`")))
+/// Whether `address` lies under the URL of a repository's entry.
+fn holds(entry: &Json, address: &str) -> bool {
+    let rest = entry["url"].as_str().and_then(|url| address.strip_prefix(url.trim_end_matches('/')));
+    rest.is_some_and(|rest| rest.starts_with('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repository_holds_only_the_addresses_beneath_it() {
+        let is_under = |url: &str| holds(&json!({"url": url}), "https://charts.test/stable/store-1.0.0.tgz");
+        assert!(["https://charts.test", "https://charts.test/stable/"].into_iter().all(is_under));
+        assert!(!["https://charts", "https://charts.test/sta", "http://charts.test", ""].into_iter().any(is_under));
+    }
 }
