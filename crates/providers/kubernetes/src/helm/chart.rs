@@ -44,6 +44,17 @@ struct Dependency {
     name: String,
 }
 
+impl Metadata {
+    fn parse(content: &[u8]) -> Result<Self, String> {
+        let options = serde_saphyr::options! {
+            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
+            with_snippet: false,
+        };
+        serde_saphyr::from_str_with_options(&String::from_utf8_lossy(content), options)
+            .map_err(|error| error.to_string())
+    }
+}
+
 impl Chart {
     pub(super) async fn load(path: PathBuf) -> Result<Self> {
         let loaded = tokio::task::spawn_blocking(move || Self::read(path)).await;
@@ -62,26 +73,36 @@ impl Chart {
         }
         let files = if path.is_dir() { of_folder(&path) } else { fs_err::File::open(&path).and_then(of_package) };
         let files = files.map_err(|error| unreadable().caused_by(&error))?;
-        let text = String::from_utf8_lossy(files.get(METADATA).map_or(&[][..], Vec::as_slice));
-        let options = serde_saphyr::options! {
-            duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
-            with_snippet: false,
-        };
-        let metadata: Metadata = serde_saphyr::from_str_with_options(&text, options)
+        let metadata = Metadata::parse(files.get(METADATA).map_or(&[][..], Vec::as_slice))
             .map_err(|error| unreadable().with_detail(format!("{METADATA}: {error}")))?;
 
-        let is_vendored = |name: &String| files.keys().any(|file| file.starts_with(&format!("charts/{name}")));
+        let vendored = vendored(&files);
         let dependencies = metadata.dependencies.into_iter().flatten().map(|dependency| dependency.name);
         Ok(Self {
             path,
             name: metadata.name,
             version: metadata.version,
             checksum: checksum(&files),
-            missing: dependencies.filter(|name| !is_vendored(name)).collect(),
+            missing: dependencies.filter(|name| !vendored.contains(name)).collect(),
             looks_up: mentions(&files, "lookup "),
             asks_capabilities: metadata.kube_version.is_some() || mentions(&files, ".Capabilities"),
         })
     }
+}
+
+/// The names of the charts in `charts/`. Helm goes by what each calls itself, and not by its file or folder.
+fn vendored(files: &Files) -> Vec<String> {
+    let name = |(path, content): (&String, &Vec<u8>)| {
+        let metadata = match path.split('/').collect::<Vec<_>>()[..] {
+            ["charts", _, METADATA] => Metadata::parse(content),
+            ["charts", file] if file.ends_with(".tgz") => {
+                Metadata::parse(of_package(content.as_slice()).ok()?.get(METADATA)?)
+            }
+            _ => return None,
+        };
+        Some(metadata.ok()?.name)
+    };
+    files.iter().filter_map(name).collect()
 }
 
 fn of_package(package: impl Read) -> io::Result<Files> {
@@ -151,6 +172,9 @@ fn checksum(files: &Files) -> String {
 
 #[cfg(test)]
 mod tests {
+    use flate2::Compression;
+    use flate2::write::GzEncoder;
+
     use super::*;
     use crate::helm::scratch::write;
 
@@ -170,7 +194,24 @@ mod tests {
         for ignored in ["templates/a.bak", "notes/a", ".git/HEAD", "Chart.lock"] {
             assert_eq!(after(ignored, "1").checksum, first.checksum, "{ignored}");
         }
+        let whole = after("charts/db/Chart.yaml", "name: db\nversion: 1.0.0");
         let second = after("charts/db/templates/notes", r#"{{ lookup "v1" "Secret" "" "" }}"#);
-        assert!(second.checksum != first.checksum && second.missing.is_empty() && second.looks_up);
+        assert!(whole.checksum != first.checksum && !whole.looks_up);
+        assert!(second.checksum != whole.checksum && second.missing.is_empty() && second.looks_up);
+    }
+
+    #[test]
+    fn a_dependency_is_known_by_the_name_that_it_gives_itself() {
+        let folder = tempfile::tempdir().unwrap();
+        let put = |name: &str, content: &[u8]| write(&folder.path().join(name), content).unwrap();
+        put(METADATA, b"name: store\nversion: 1.0.0\ndependencies: [{name: db}, {name: cache}, {name: queue}]");
+        put("charts/db-ha/Chart.yaml", b"name: db-ha\nversion: 1.0.0");
+        put("charts/db-ha/charts/db/Chart.yaml", b"name: db\nversion: 1.0.0");
+        put("charts/fork/Chart.yaml", b"name: cache\nversion: 1.0.0");
+        put("queue/Chart.yaml", b"name: queue\nversion: 1.0.0");
+        let mut package = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+        package.append_path_with_name(folder.path().join("queue/Chart.yaml"), "queue/Chart.yaml").unwrap();
+        put("charts/pinned.tgz", &package.into_inner().unwrap().finish().unwrap());
+        assert_eq!(Chart::read(folder.path().to_owned()).unwrap().missing, ["db"]);
     }
 }
