@@ -1,5 +1,7 @@
 //! What a node is told at boot, in its operating system's format, so that it joins its cluster.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::IpNet;
 use purlin_model::json::{Secrets, to_plain};
@@ -12,6 +14,8 @@ use crate::eks::yaml;
 use crate::scope::Scope;
 
 const SHELL_SCRIPT: &str = r#"text/x-shellscript; charset="us-ascii""#;
+/// The service ranges that EKS chooses from.
+const USUAL_RANGES: [&str; 2] = ["10.100.0.0/16", "172.20.0.0/16"];
 
 /// Who runs a group's instances.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,12 +118,43 @@ fn kubelet_flags(node: &Json) -> Vec<String> {
     string(&node["kubeletExtraArgs"]).split_whitespace().map(str::to_owned).chain(lists).collect()
 }
 
+/// EKS gives its DNS service the tenth address of the service range.
+fn dns_address(range: IpNet) -> IpAddr {
+    match range {
+        IpNet::V4(range) => Ipv4Addr::from_bits(range.network().to_bits() | 10).into(),
+        IpNet::V6(range) => Ipv6Addr::from_bits(range.network().to_bits() | 10).into(),
+    }
+}
+
+fn service_range(node: &Json) -> Option<IpNet> {
+    string(&node["cluster"]["cidr"]).parse().ok()
+}
+
+/// Given the endpoint, `bootstrap.sh` asks EKS nothing and takes the service range for one of [`USUAL_RANGES`]. It is
+/// told only what it and the program have not settled, since any change to user data replaces a group's nodes.
+fn service_flags(node: &Json) -> Option<String> {
+    let is_given =
+        |flag| ["bootstrapExtraArgs", "kubeletExtraArgs"].iter().any(|key| string(&node[key]).contains(flag));
+    match service_range(node)? {
+        IpNet::V4(_) if USUAL_RANGES.contains(&string(&node["cluster"]["cidr"])) => None,
+        IpNet::V4(_) if is_given("--dns-cluster-ip") || is_given("--cluster-dns") => None,
+        IpNet::V6(_)
+            if is_given("--service-ipv6-cidr") || (is_given("--ip-family") && is_given("--dns-cluster-ip")) =>
+        {
+            None
+        }
+        range @ IpNet::V4(_) => Some(format!("--dns-cluster-ip {}", dns_address(range))),
+        IpNet::V6(range) => Some(format!("--ip-family ipv6 --service-ipv6-cidr {range}")),
+    }
+}
+
 fn bootstrap_script(node: &Json) -> String {
     let [name, endpoint, authority] =
         ["name", "apiServerEndpoint", "certificateAuthority"].map(|key| string(&node["cluster"][key]));
     let mut words = vec![format!(
         r#"/etc/eks/bootstrap.sh --apiserver-endpoint "{endpoint}" --b64-cluster-ca "{authority}" "{name}""#
     )];
+    words.extend(service_flags(node));
     words.extend(node["bootstrapExtraArgs"].as_str().map(str::to_owned));
     let flags = kubelet_flags(node).join(" ");
     words.extend((!flags.is_empty()).then(|| format!("--kubelet-extra-args '{}'", flags.replace('\'', r"'\''"))));
@@ -157,19 +192,13 @@ fn multipart<'a>(parts: impl IntoIterator<Item = (&'a str, String)>) -> String {
 
 fn bottlerocket_settings(node: &Json) -> Result<String> {
     let cluster = &node["cluster"];
-    // EKS gives its DNS service the tenth address of the service range.
-    let dns = match string(&cluster["cidr"]).parse() {
-        Ok(IpNet::V4(range)) => Some(std::net::Ipv4Addr::from_bits(range.network().to_bits() | 10).to_string()),
-        Ok(IpNet::V6(range)) => Some(std::net::Ipv6Addr::from_bits(range.network().to_bits() | 10).to_string()),
-        Err(_) => None,
-    };
     let taints = entries(&node["taints"])
         .map(|(key, taint)| (key.clone(), format!("{}:{}", string(&taint["value"]), string(&taint["effect"])).into()));
     let mut settings = json!({"settings": {"kubernetes": {
         "cluster-name": cluster["name"],
         "api-server": cluster["apiServerEndpoint"],
         "cluster-certificate": cluster["certificateAuthority"],
-        "cluster-dns-ip": dns,
+        "cluster-dns-ip": service_range(node).map(|range| dns_address(range).to_string()),
         "node-labels": node["labels"],
         "node-taints": node["taints"].is_object().then(|| Json::Object(taints.collect())),
     }}});
@@ -226,6 +255,21 @@ mod tests {
         let script = "#!/bin/bash\n\n/etc/eks/bootstrap.sh --apiserver-endpoint \"https://api\" --b64-cluster-ca \"Q0E=\" \"web\" --kubelet-extra-args '--max-pods=9'\n";
         assert_eq!(rendered(System::Al2, Manager::AutoScaling, &own), script);
         assert_eq!(rendered(System::Al2, Manager::Eks, &own), multipart([(SHELL_SCRIPT, script.to_owned())]));
+    }
+
+    #[test]
+    fn al2_is_told_a_service_range_that_it_would_not_guess() {
+        for (range, extra, expected) in [
+            ("10.100.0.0/16", None, ""),
+            ("192.168.4.0/22", None, " --dns-cluster-ip 192.168.4.10"),
+            ("192.168.4.0/22", Some("--dns-cluster-ip 192.168.4.53"), " --dns-cluster-ip 192.168.4.53"),
+            ("fd12:3456::/108", None, " --ip-family ipv6 --service-ipv6-cidr fd12:3456::/108"),
+            ("fd12:3456::/108", Some("--service-ipv6-cidr fd12:3456::/108"), " --service-ipv6-cidr fd12:3456::/108"),
+        ] {
+            let own = json!({"cluster": {"cidr": range}, "bootstrapExtraArgs": extra, "labels": [], "taints": []});
+            let script = rendered(System::Al2, Manager::AutoScaling, &own);
+            assert_eq!(script.trim_end().split_once(r#""web""#).unwrap().1, expected, "{range}");
+        }
     }
 
     #[test]
