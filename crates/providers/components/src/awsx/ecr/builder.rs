@@ -134,13 +134,18 @@ impl Builder {
         if output.status.success() {
             return Ok(printed);
         }
-        let hide =
-            |text: String, secret: &&str| if secret.is_empty() { text } else { text.replace(secret, "[secret]") };
-        let printed = secrets.iter().fold(printed, hide);
+        let printed = hidden(printed, secrets);
         let lines: Vec<_> = printed.lines().collect();
         Err(Diagnostic::error(format!("`{} {verb}` {}", self.tool, describe_exit(output.status)))
             .with_detail(lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")))
     }
+}
+
+/// The longest go first, or one that holds another would be left half shown.
+fn hidden(text: String, secrets: &[&str]) -> String {
+    let mut secrets: Vec<_> = secrets.iter().copied().filter(|secret| !secret.is_empty()).collect();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets.into_iter().fold(text, |text, secret| text.replace(secret, "[secret]"))
 }
 
 /// The host, and any port, of a repository or an image.
@@ -153,4 +158,15 @@ pub(super) fn is_on_loopback(name: &str) -> bool {
     name.contains('/')
         && (registry.split(':').next() == Some("localhost")
             || registry.parse::<std::net::SocketAddr>().is_ok_and(|address| address.ip().is_loopback()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secret_that_holds_another_is_hidden_whole() {
+        assert_eq!(
+            super::hidden("as bot with bot:hunter2".into(), &["", "bot", "bot:hunter2"]),
+            "as [secret] with [secret]"
+        );
+    }
 }
