@@ -50,6 +50,12 @@ def missing(what: str) -> Refusal:
     return Refusal(404, "ResourceNotFoundException", f"No {what} found")
 
 
+def find(known: Json, what: str, key: str) -> Any:
+    if key not in known:
+        raise missing(f"{what} {key}")
+    return known[key]
+
+
 def answer(request: Request) -> Response | None:
     """The response, or None for a request that is moto's."""
     scope = SCOPE.search(request.headers.get("Authorization", ""))
@@ -79,15 +85,13 @@ def route(request: Request, clusters: Json, path: list[str]) -> Json | None:
             return {"addons": [{"addonName": request.args.get("addonName", ""), "addonVersions": versions}]}
         case ["clusters", _, "updates", update]:
             return {"update": {"id": update, "status": "Successful"}}
-        case ["clusters", name, "updates" | "update-config"] if request.method == "POST" and name in clusters:
-            return on_update(request, clusters[name])
-        case ["clusters", name, "node-groups", group, "update-version"] if name in clusters:
-            return on_update(request, clusters[name].nodegroups[group])
+        case ["clusters", name, "updates" | "update-config"] if request.method == "POST":
+            return on_update(request, find(clusters, "cluster", name))
+        case ["clusters", name, "node-groups", group, "update-version"]:
+            return on_update(request, find(find(clusters, "cluster", name).nodegroups, "node group", group))
         case ["clusters", name, collection, *rest] if collection in KINDS:
-            if name not in clusters:
-                raise missing(f"cluster {name}")
-            kind = KINDS[collection]
-            return on_record(request, clusters[name], kind, *rest) if rest else on_all(request, clusters[name], kind)
+            cluster, kind = find(clusters, "cluster", name), KINDS[collection]
+            return on_record(request, cluster, kind, *rest) if rest else on_all(request, cluster, kind)
         case ["tags", arn]:
             for cluster in clusters.values():
                 for kind in KINDS.values():
@@ -125,9 +129,7 @@ def on_all(request: Request, cluster: Any, kind: Kind) -> Json:
 
 
 def on_record(request: Request, cluster: Any, kind: Kind, key: str, *rest: str) -> Json:
-    record = records(cluster, kind).get(key)
-    if record is None:
-        raise missing(f"{kind.arn_type} {key}")
+    record = find(records(cluster, kind), kind.arn_type, key)
     if rest[:1] == ("access-policies",):
         return on_policies(request, record.setdefault("policies", {}), rest[1:])
     if request.method == "DELETE":

@@ -120,8 +120,10 @@ def invent_no_remote_access(group: Any, *_: Any, remote_access: Any = None, **__
 
 
 def give_service_range(cluster: Any, *_: Any, **__: Any) -> None:
-    defaults = {"ipFamily": "ipv4", "serviceIpv4Cidr": "172.20.0.0/16"}
-    cluster.kubernetes_network_config = defaults | cluster.kubernetes_network_config
+    given = cluster.kubernetes_network_config
+    is_ipv6 = given.get("ipFamily") == "ipv6"
+    chosen = {"serviceIpv6Cidr": "fd5a:4db0:c5::/108"} if is_ipv6 else {"serviceIpv4Cidr": "172.20.0.0/16"}
+    cluster.kubernetes_network_config = {"ipFamily": "ipv4"} | chosen | given
 
 
 def keep_cluster_settings(response: Any) -> None:

@@ -38,6 +38,13 @@ status = eks.describe_update(name="main", updateId=update)["update"]["status"]
 seen["cluster"] = [cluster["accessConfig"]["authenticationMode"], cluster["version"], status]
 group = eks.create_nodegroup(clusterName="main", nodegroupName="nodes", subnets=["subnet-1"], nodeRole=role)
 seen["remote access"] = group["nodegroup"].get("remoteAccess")
+for cluster_name, group_name in (("main", "absent"), ("absent", "nodes")):
+    try:
+        eks.update_nodegroup_version(clusterName=cluster_name, nodegroupName=group_name)
+    except eks.exceptions.ResourceNotFoundException as error:
+        seen.setdefault("not found", []).append(error.response["Error"]["Message"])
+six = eks.create_cluster(name="six", roleArn=role, resourcesVpcConfig={}, kubernetesNetworkConfig={"ipFamily": "ipv6"})
+seen["IPv6 range"] = six["cluster"]["kubernetesNetworkConfig"]
 
 addon = {"clusterName": "main", "addonName": "coredns"}
 version = eks.describe_addon_versions(addonName="coredns")["addons"][0]["addonVersions"][0]["addonVersion"]

@@ -16,6 +16,8 @@ fn the_gaps_in_moto_are_filled() {
         "service range": "172.20.0.0/16",
         "cluster": ["API", "1.34", "Successful"],
         "remote access": null,
+        "not found": ["No node group absent found", "No cluster absent found"],
+        "IPv6 range": {"ipFamily": "ipv6", "serviceIpv6Cidr": "fd5a:4db0:c5::/108"},
         "add-on": ["ACTIVE", "v2", {"a": "b"}],
         "access policies": 1,
         "deleted": "ResourceNotFoundException",
