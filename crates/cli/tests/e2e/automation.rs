@@ -84,8 +84,7 @@ mod full {
 
     #[test]
     fn node_runs_a_local_program() {
-        let lab = Lab::new();
-        lab.write("Pulumi.yaml", "name: demo\nruntime: {name: nodejs, options: {typescript: false}}\n");
+        let lab = Lab::of_project("name: demo\nruntime: {name: nodejs, options: {typescript: false}}\n");
         lab.write("package.json", r#"{"name": "demo", "main": "index.js"}"#);
         lab.write("index.js", "exports.answer = 42;\n");
         lab.link("node_modules", &tool("node/sdk/node_modules"));

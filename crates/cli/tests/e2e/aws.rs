@@ -1,5 +1,4 @@
 //! Programs that deploy to AWS: the real provider, against moto, with boto3 as the witness.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod eks;
 mod fargate;
@@ -17,14 +16,12 @@ use crate::harness::{Lab, tool};
 
 /// Gives a machine the providers, moto and buildah.
 pub(crate) fn equipped(lab: Lab) -> Lab {
-    lab.last_on_path(tool("moto/bin")).env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"))
+    lab.last_on_path(tool("moto/bin")).with_terraform_providers()
 }
 
 /// A Python project on the AWS SDKs.
 fn python(lab: Lab) -> Lab {
-    lab.link("venv", &tool("python-aws"));
-    let _ = std::fs::remove_file(lab.path("requirements.txt"));
-    equipped(lab)
+    equipped(lab.virtualenv("python-aws"))
 }
 
 fn program(source: &str) -> Lab {
@@ -33,7 +30,7 @@ fn program(source: &str) -> Lab {
 
 fn sandbox_variables(lab: &Lab) -> BTreeMap<String, String> {
     lab.ok("sandbox start aws");
-    serde_json::from_value(lab.ok("sandbox env --json").json()).unwrap()
+    lab.sandbox_variables()
 }
 
 /// Runs a script that has `boto3` and `json`, against the sandbox, and returns the JSON that it prints.

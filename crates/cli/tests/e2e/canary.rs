@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use purlin_sandbox::azure::Fault;
 use serde_json::json;
 
-use crate::harness::{Lab, Output, files_under, tool, wait_until};
+use crate::harness::{Lab, Output, files_under, wait_until};
 use crate::sandbox::Azure;
 
 const CANARY: &str = "canary-7f3a9c1e-sings";
@@ -100,8 +100,7 @@ outputs:
 
 #[test]
 fn through_built_in_providers_a_refusal_and_a_kill() {
-    let lab = Lab::new().env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"));
-    lab.write("Pulumi.yaml", BUILT_IN);
+    let lab = Lab::of_project(BUILT_IN).with_terraform_providers();
     let azure = Azure::start(&lab);
     let cage = Cage::new(lab);
     let on_identity = |effect| -> Fault {

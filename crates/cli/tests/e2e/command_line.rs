@@ -35,8 +35,7 @@ fn colour_follows_the_terminal_the_flag_and_no_color() {
 
 #[test]
 fn install_runs_the_package_manager() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", "name: demo\nruntime: nodejs\n");
+    let lab = Lab::of_project("name: demo\nruntime: nodejs\n");
     lab.write("package.json", r#"{"name": "demo", "dependencies": {"@pulumi/pulumi": "file:sdk"}}"#);
     lab.write("sdk/package.json", r#"{"name": "@pulumi/pulumi", "version": "3.248.0"}"#);
     lab.write(".npmrc", "offline=true\naudit=false\nupdate-notifier=false\n");

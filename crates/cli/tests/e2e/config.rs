@@ -13,8 +13,7 @@ config:
 
 /// A project whose selected stack, `dev`, is a sandbox stack, since its key costs nothing to derive.
 fn project() -> Lab {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", PROJECT);
+    let lab = Lab::of_project(PROJECT);
     lab.ok("stack init dev --sandbox");
     lab
 }
@@ -197,8 +196,7 @@ fn refresh_restores_the_config_of_the_last_update() {
 
 #[test]
 fn refresh_never_restores_secrets_that_the_stacks_key_cannot_open() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", PROJECT);
+    let lab = Lab::of_project(PROJECT);
     lab.ok("stack init dev");
     lab.ok("config set --secret key hunter2");
     lab.ok("up --skip-preview");

@@ -30,9 +30,7 @@ outputs:
 "#;
 
 pub(crate) fn shop() -> Lab {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", SHOP);
-    lab
+    Lab::of_project(SHOP)
 }
 
 pub(crate) fn deployed_shop() -> Lab {

@@ -30,8 +30,7 @@ pub(crate) fn disk(lab: &Lab) -> Vec<String> {
 
 /// A Node project on the shared SDK.
 pub(crate) fn node_program(file: &str, program: &str) -> Lab {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", "name: demo\nruntime: nodejs\n");
+    let lab = Lab::of_project("name: demo\nruntime: nodejs\n");
     lab.write("package.json", "{}");
     lab.write(file, program);
     lab.link("node_modules", &tool("node/sdk/node_modules"));
@@ -142,18 +141,14 @@ Job(Slow(), 'slow', {'program': os.getpid(), 'helper': subprocess.Popen(['sleep'
 
 #[test]
 fn another_runtime_goes_through_its_language_plugin() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", "name: demo\nruntime:\n  name: lines\n  options:\n    separator: ':'\n");
+    let lab = Lab::of_project("name: demo\nruntime:\n  name: lines\n  options:\n    separator: ':'\n");
     lab.write("exports.txt", "greeting:hello\n");
     lab.ok("stack init dev");
     lab.fails("preview").says("`pulumi-language-lines` is not on the PATH");
 
     let plugin = crate::harness::repository("crates/cli/tests/e2e/languages/lines.py");
     crate::plugins::write_python_executable(&lab, "bin/pulumi-language-lines", &plugin);
-    let lab = {
-        let bin = lab.path("bin");
-        lab.on_path(bin)
-    };
+    let lab = lab.on_path("bin");
     lab.ok("install").says("nothing to fetch");
     lab.ok("up --yes --skip-preview");
     assert_eq!(lab.ok("stack output greeting").stdout, "hello\n");

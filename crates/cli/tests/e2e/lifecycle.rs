@@ -55,7 +55,7 @@ fn writes(azure: &Azure, names: &[&str]) -> Vec<String> {
 }
 
 fn group_id(lab: &Lab, name: &str) -> String {
-    let subscription = lab.ok("sandbox env --json").json()["ARM_SUBSCRIPTION_ID"].as_str().unwrap().to_owned();
+    let subscription = lab.sandbox_variables()["ARM_SUBSCRIPTION_ID"].clone();
     format!("/subscriptions/{subscription}/resourceGroups/{name}")
 }
 
@@ -82,8 +82,7 @@ fn resource_options_reach_the_engine() {
 
 #[test]
 fn a_run_can_go_on_after_an_error_refresh_first_and_spare_what_is_protected() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", GROUPS);
+    let lab = Lab::of_project(GROUPS);
     let azure = Azure::start(&lab);
     let refusal = Effect::Status { status: 400, code: "InvalidParameter".into(), message: "not today".into() };
     azure.inject(Fault::new(refusal).method("PUT").path("/bad").times(1));
@@ -118,8 +117,7 @@ pulumi.export('key', base.require_output('key'))
 
 #[test]
 fn a_group_is_not_deleted_from_around_a_resource_that_only_names_it() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", GROUPS);
+    let lab = Lab::of_project(GROUPS);
     lab.ok("up --sandbox -f");
     lab.edit("Pulumi.yaml", "'${bad.name}'", "BAD");
     lab.edit("Pulumi.yaml", "  bad: {type", "  # bad: {type");

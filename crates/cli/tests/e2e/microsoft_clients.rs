@@ -35,10 +35,8 @@ fn purlin_sends_what_microsofts_clients_send_and_both_read_the_same_values() {
     lab.ok("destroy --sandbox --yes --skip-preview");
     azure.clear_requests();
 
-    let variables = lab.ok("sandbox env --json").json();
-    let variables = variables.as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap()));
     let mut clients = lab.program(tool("microsoft-clients/bin/python"));
-    let checked_by_clients = lab.execute(clients.arg("clients.py").envs(variables)).succeeded().json();
+    let checked_by_clients = lab.execute(clients.arg("clients.py").envs(lab.sandbox_variables())).succeeded().json();
     let theirs = take_bodies(&azure);
 
     assert_eq!(checked_by_purlin, checked_by_clients);

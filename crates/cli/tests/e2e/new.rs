@@ -77,17 +77,11 @@ mod full {
         }
     }
 
-    /// It builds offline, on the locked versions and in the folder that the other Rust programs use.
+    /// This one builds offline.
     #[test]
     fn the_rust_template_deploys_as_it_comes() {
-        let lab = Lab::new()
-            .with_package_managers()
-            .env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rust-programs"))
-            .env("CARGO_NET_OFFLINE", "true")
-            .env("CARGO_INCREMENTAL", "0")
-            .env("CARGO_PROFILE_DEV_DEBUG", "false");
+        let lab = Lab::new().with_cargo();
         lab.ok("new rust");
-        fs_err::copy(crate::harness::repository("Cargo.lock"), lab.path("Cargo.lock")).expect("the lock file");
         deploys(&lab);
     }
 }

@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use purlin_plugin::Release;
@@ -19,8 +18,8 @@ def File(name, text, token='files:index:File', package=None, **options):
 /// Makes `file` in the project an executable that runs `script` on the current Python SDK.
 pub(crate) fn write_python_executable(lab: &Lab, file: &str, script: &Path) {
     let python = tool("python/current/bin/python");
-    lab.write(file, format!("#!/bin/sh\nexec '{}' -u '{}' \"$@\"\n", python.display(), script.display()));
-    std::fs::set_permissions(lab.path(file), PermissionsExt::from_mode(0o755)).unwrap();
+    let command = shlex::try_join([python.to_str().unwrap(), "-u", script.to_str().unwrap()]).unwrap();
+    lab.write_executable(file, format!("#!/bin/sh\nexec {command} \"$@\"\n"));
 }
 
 /// A Python project with a stack, whose `File` is the `files` plugin's. The plugin is in `bin`, and not installed.
@@ -196,11 +195,7 @@ pulumi.export('link', pulumi.runtime.call('site:index:Site/link', {'__self__': s
 
 #[test]
 fn a_plugin_that_dies_is_named_and_its_create_stays_on_record() {
-    let lab = with_plugin("File('a', 'crash')");
-    let lab = {
-        let bin = lab.path("bin");
-        lab.on_path(bin)
-    };
+    let lab = with_plugin("File('a', 'crash')").on_path("bin");
     lab.fails("up --yes --skip-preview").says("plugin `files` exited with code 3 when asked to create the resource");
     assert_eq!(lab.ok("stack export").json()["deployment"]["pending_operations"][0]["type"], "creating");
 
@@ -223,10 +218,8 @@ fn a_project_names_its_own_plugin_for_a_version() {
     lab.fails("preview").says("plugin `files` 1.2.3 is not installed");
 
     declare("{name: files, path: bin, version: v1.2.3}");
-    lab.write("elsewhere/pulumi-resource-files", "#!/bin/sh\nexit 2\n");
-    std::fs::set_permissions(lab.path("elsewhere/pulumi-resource-files"), PermissionsExt::from_mode(0o755)).unwrap();
-    let elsewhere = lab.path("elsewhere");
-    let lab = lab.on_path(elsewhere);
+    lab.write_executable("elsewhere/pulumi-resource-files", "#!/bin/sh\nexit 2\n");
+    let lab = lab.on_path("elsewhere");
     lab.ok("up --yes --skip-preview");
     assert_eq!(disk(&lab), ["a=one"]);
 }

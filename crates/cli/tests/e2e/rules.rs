@@ -36,8 +36,7 @@ resources:
 
 #[test]
 fn one_preview_reports_every_finding_before_any_write() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", THREE_MISTAKES);
+    let lab = Lab::of_project(THREE_MISTAKES);
     let azure = Azure::start(&lab);
     let refusal = lab.fails("up --sandbox --yes");
     refusal

@@ -204,8 +204,9 @@ pulumi.export('closed', config.require_secret('pw'))",
 
 #[test]
 fn config_flags_that_are_refused_change_nothing() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", "name: demo\nruntime: yaml\nconfig:\n  pw: {type: string, secret: true}\n  count: {type: integer, default: 1}\n");
+    let lab = Lab::of_project(
+        "name: demo\nruntime: yaml\nconfig:\n  pw: {type: string, secret: true}\n  count: {type: integer, default: 1}\n",
+    );
     lab.ok("stack init dev");
     lab.ok("config set --secret pw canary-1");
     let before = lab.read("Pulumi.dev.yaml");

@@ -2,7 +2,7 @@
 
 mod full;
 
-use crate::harness::{Lab, repository, tool};
+use crate::harness::{Lab, repository};
 
 /// Gives a lab a Rust project whose dependency on the SDK is `source`, such as `path = "..."`.
 fn write_project(lab: &Lab, name: &str, source: &str) {
@@ -19,7 +19,7 @@ fn sdk_by_path() -> String {
 }
 
 fn project(name: &str) -> Lab {
-    let lab = Lab::new().env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"));
+    let lab = Lab::new().with_terraform_providers();
     write_project(&lab, name, &sdk_by_path());
     lab
 }

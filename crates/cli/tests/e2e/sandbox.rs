@@ -1,5 +1,4 @@
 //! `purlin sandbox`, and a handle on the simulator for other tests.
-#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
 mod kubernetes;
 
@@ -22,7 +21,7 @@ impl Azure {
     /// Starts the part, unless it is running.
     pub(crate) fn start(lab: &Lab) -> Self {
         lab.ok("sandbox start azure");
-        Self { endpoint: lab.ok("sandbox env --json").json()["ARM_METADATA_HOSTNAME"].as_str().unwrap().to_owned() }
+        Self { endpoint: lab.sandbox_variables()["ARM_METADATA_HOSTNAME"].clone() }
     }
 
     /// Sends one request to a path with no query, and returns the first reply's status and JSON.
@@ -100,8 +99,8 @@ fn concurrent_starts_share_one_process_that_outlives_them() {
     lab.ok("sandbox status").says("running").says(&running["pid"].to_string());
     let exported = lab.execute(lab.program("sh").args(["-c", &(lab.ok("sandbox env").stdout + "env")])).succeeded();
     exported.says(&format!("ARM_METADATA_HOSTNAME={endpoint}\n"));
-    for (name, value) in lab.ok("sandbox env --json").json().as_object().unwrap() {
-        exported.says(&format!("{name}={}\n", value.as_str().unwrap()));
+    for (name, value) in lab.sandbox_variables() {
+        exported.says(&format!("{name}={value}\n"));
     }
     let names: Vec<_> = lab.ok("sandbox env --json").json().as_object().unwrap().keys().cloned().collect();
     assert_eq!(

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::harness::{Lab, tool};
+use crate::harness::Lab;
 
 /// Each resource's URN and inputs, without the project's name or anything that a provider made up.
 fn deployed(lab: &Lab, project: &str) -> Vec<(String, String)> {
@@ -43,7 +43,7 @@ fn aks_identity_gives_the_same_resources_and_inputs_as_in_python() {
 
 #[test]
 fn a_program_on_a_terraform_provider_is_deployed_renamed_and_destroyed() {
-    let lab = Lab::new().env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"));
+    let lab = Lab::new().with_terraform_providers();
     lab.write(
         "Pulumi.yaml",
         "\
@@ -72,7 +72,7 @@ outputs:
 
 #[test]
 fn what_becomes_secret_leaves_the_providers_own_record_too() {
-    let lab = Lab::new().env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"));
+    let lab = Lab::new().with_terraform_providers();
     lab.write(
         "Pulumi.yaml",
         "\

@@ -44,8 +44,6 @@ pulumi.export('region', bucket.region)"
 }
 
 mod full {
-    use std::os::unix::fs::PermissionsExt;
-
     use base64::prelude::{BASE64_STANDARD, Engine};
     use rustix::process::{Pid, Signal, kill_process};
     use serde_json::Value as Json;
@@ -183,8 +181,10 @@ aws.lb.LoadBalancer('web', subnets=aws.ec2.get_subnets().ids[:2], security_group
         let real =
             files_under(&mirror).into_iter().find(|file| file.to_string_lossy().contains("provider-aws")).unwrap();
         let script = lab.path("mirror").join(real.strip_prefix(&mirror).unwrap());
-        lab.write(&script, format!("#!/bin/sh\necho $$ >{}\nexec {}\n", lab.path("pid").display(), real.display()));
-        std::fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
+        lab.write_executable(
+            script,
+            format!("#!/bin/sh\necho $$ >{}\nexec {}\n", lab.path("pid").display(), real.display()),
+        );
         lab.set_env("PURLIN_PROVIDER_MIRROR", lab.path("mirror"));
 
         // The provider waits for a minute after moto has made a load balancer.

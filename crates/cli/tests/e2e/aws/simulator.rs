@@ -31,7 +31,6 @@ fn the_gaps_in_moto_are_filled() {
 
 #[test]
 fn a_missing_moto_is_named_with_its_install_command() {
-    let lab = Lab::new();
-    let lab = lab.env("PATH", "/nonexistent");
+    let lab = Lab::new().env("PATH", "/nonexistent");
     lab.fails("sandbox start aws").says("moto_server").says("pipx install 'moto[server]");
 }

@@ -27,10 +27,7 @@ resources:
 fn an_ordinary_stack_follows_the_variables_and_a_sandbox_stack_does_not() {
     let elsewhere = Lab::new();
     let cloud = Azure::start(&elsewhere);
-    let mut lab = Lab::new().env("ARM_LOCATION", "westus");
-    for (name, value) in elsewhere.ok("sandbox env --json").json().as_object().unwrap() {
-        lab.set_env(name, value.as_str().unwrap());
-    }
+    let mut lab = Lab::new().env("ARM_LOCATION", "westus").envs(elsewhere.sandbox_variables());
     lab.write("Pulumi.yaml", PROGRAM.replace("3s", "10m"));
     lab.ok("stack init dev");
     lab.ok(["config", "set", "azure-native:metadataHost", &cloud.endpoint]);
@@ -49,9 +46,7 @@ fn an_ordinary_stack_follows_the_variables_and_a_sandbox_stack_does_not() {
 
 #[test]
 fn a_slow_create_says_what_it_waits_for_and_is_kept_past_its_timeout() {
-    let lab = Lab::new().env("ARM_LOCATION", "westus");
-    lab.write("Pulumi.yaml", PROGRAM);
-    let (lab, azure) = sandboxed(lab);
+    let (lab, azure) = sandboxed(Lab::of_project(PROGRAM).env("ARM_LOCATION", "westus"));
     azure.inject(Fault::new(Effect::SlowOperation { millis: 3_600_000 }).method("PUT").path("containerGroups"));
     let mut terminal = lab.terminal("up --yes", 120);
     terminal.expect("waiting for Azure (");

@@ -33,9 +33,7 @@ outputs:
         )
     };
     let rules = |lab: &Lab| outputs(lab)["firewall"]["rules"].as_array().map_or(0, Vec::len);
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", program(OPEN_PORT));
-    let (lab, azure) = sandboxed(lab);
+    let (lab, azure) = sandboxed(Lab::of_project(&program(OPEN_PORT)));
     lab.ok("up --yes");
     assert_eq!(rules(&lab), 1);
 

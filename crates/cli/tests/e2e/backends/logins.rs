@@ -1,7 +1,5 @@
 //! The ways to log in to a bucket, and the cloud key services.
 
-use std::os::unix::fs::PermissionsExt;
-
 use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Json, Router, routing::post};
@@ -12,8 +10,7 @@ use crate::harness::{Lab, tool};
 use crate::state::with_outputs;
 
 fn write_script(lab: &Lab, file: &str, body: &str) {
-    lab.write(file, format!("#!/bin/sh\n{body}\n"));
-    fs_err::set_permissions(lab.path(file), PermissionsExt::from_mode(0o755)).unwrap();
+    lab.write_executable(file, format!("#!/bin/sh\n{body}\n"));
 }
 
 const AWS_CONFIG: &str = "\
@@ -79,7 +76,7 @@ fn each_kind_of_aws_profile_is_honoured() {
 
 #[test]
 fn kms_keeps_a_stacks_key_in_pulumis_form() {
-    let lab = AWS_LOGIN.into_iter().fold(Lab::new(), |lab, (name, value)| lab.env(name, value));
+    let lab = Lab::new().envs(AWS_LOGIN);
     let server = Server::moto(&lab);
     let mut lab = lab.env("AWS_ENDPOINT_URL", format!("http://{}", server.address));
     let boto = |lab: &Lab, code: &str| {
@@ -127,16 +124,12 @@ async fn vault(Path(action): Path<String>, headers: HeaderMap, Json(body): Json<
 
 #[test]
 fn the_azure_clis_login_reaches_a_container_and_a_vault() {
-    let lab = Lab::new();
-    let lab = {
-        let answers = r#"case "$2" in
+    let lab = Lab::new().on_path("bin");
+    let answers = r#"case "$2" in
 show) echo '{"id":"0","environmentName":"AzureCloud"}' ;;
 *) echo "{\"accessToken\":\"for $4\",\"expires_on\":4000000000}" ;;
 esac"#;
-        write_script(&lab, "bin/az", answers);
-        let bin = lab.path("bin");
-        lab.on_path(bin)
-    };
+    write_script(&lab, "bin/az", answers);
     // Azurite takes tokens only over TLS, so a stand-in tells which one it was sent.
     let tell = async |headers: HeaderMap| (StatusCode::FORBIDDEN, format!("{:?}", headers["authorization"]));
     let (_runtime, address) = serve(Router::new().route("/keys/state/{action}", post(vault)).fallback(tell));

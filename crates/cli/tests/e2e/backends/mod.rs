@@ -34,7 +34,7 @@ impl Site {
     }
 
     fn s3() -> Self {
-        let lab = AWS_LOGIN.into_iter().fold(Lab::new(), |lab, (name, value)| lab.env(name, value));
+        let lab = Lab::new().envs(AWS_LOGIN);
         let server = Server::moto(&lab);
         let url = format!("s3://state/team/a?endpoint={}&disableSSL=true&s3ForcePathStyle=true", server.address);
         Self::new(url, Some(server), lab)
@@ -48,11 +48,10 @@ impl Site {
         Self::new(url, Some(server), lab)
     }
 
-    fn new(url: String, server: Option<Server>, mut lab: Lab) -> Self {
+    fn new(url: String, server: Option<Server>, lab: Lab) -> Self {
         let azure = Azure::start(&lab);
-        for (name, value) in lab.ok("sandbox env --json").json().as_object().unwrap() {
-            lab.set_env(name, value.as_str().unwrap());
-        }
+        let variables = lab.sandbox_variables();
+        let lab = lab.envs(variables);
         write_chain(&lab);
         lab.ok(["login", &url]);
         lab.ok("stack init dev");

@@ -77,8 +77,7 @@ fn make_key(lab: &Lab, kind: &str, file: &str) {
 fn start_server(lab: &Lab, port: u16) -> (Running, String) {
     let root = lab.path("machine").to_str().unwrap().to_owned();
     fs::create_dir_all(lab.path("machine/var/run")).unwrap();
-    lab.write("machine/sudo", format!("#!/bin/sh\nexec \"$2\" \"{root}$3\"\n"));
-    fs::set_permissions(lab.path("machine/sudo"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    lab.write_executable("machine/sudo", format!("#!/bin/sh\nexec \"$2\" \"{root}$3\"\n"));
     make_key(lab, "ed25519", "machine/host_key");
     let settings = [
         format!("ListenAddress {ADDRESS}:{port}"),

@@ -13,6 +13,7 @@ mod terminal;
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -177,19 +178,31 @@ impl Lab {
         lab
     }
 
-    /// A machine with a Python project named `demo`, on the current SDKs, whose `__main__.py` is `program`.
-    pub fn python_program(program: &str) -> Self {
-        let lab = Self::new().python("current");
-        lab.write("Pulumi.yaml", "name: demo\nruntime:\n  name: python\n  options:\n    virtualenv: venv\n");
-        lab.write("__main__.py", program);
+    /// A machine whose `Pulumi.yaml` is `content`.
+    pub fn of_project(content: &str) -> Self {
+        let lab = Self::new();
+        lab.write("Pulumi.yaml", content);
         lab
     }
 
-    /// Links the shared virtualenv `name` into the project as `venv`. The project's `requirements.txt` is removed,
-    /// so that nothing is ever installed into what other tests share.
+    /// A machine with a Python project named `demo`, on the current SDKs, whose `__main__.py` is `program`.
+    pub fn python_program(program: &str) -> Self {
+        let lab = Self::of_project("name: demo\nruntime:\n  name: python\n  options:\n    virtualenv: venv\n");
+        lab.write("__main__.py", program);
+        lab.python("current")
+    }
+
+    /// As [`Lab::virtualenv`], with one of those for Azure's SDKs, such as `current`.
     #[must_use]
     pub fn python(self, name: &str) -> Self {
-        self.link("venv", &tool(&format!("python/{name}")));
+        self.virtualenv(&format!("python/{name}"))
+    }
+
+    /// Links a virtualenv among the tools into the project as `venv`. The project's `requirements.txt` is removed, so
+    /// that nothing is ever installed into what other tests share.
+    #[must_use]
+    pub fn virtualenv(self, path: &str) -> Self {
+        self.link("venv", &tool(path));
         let _ = fs::remove_file(self.path("requirements.txt"));
         self
     }
@@ -206,16 +219,22 @@ impl Lab {
         self.variables.insert(name.into(), value.as_ref().into());
     }
 
+    /// Sets several variables for every later command.
+    #[must_use]
+    pub fn envs(self, variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<OsStr>)>) -> Self {
+        variables.into_iter().fold(self, |lab, (name, value)| lab.env(name.as_ref(), value))
+    }
+
     /// Removes a variable for every later command.
     pub fn unset_env(&mut self, name: &str) {
         self.variables.remove(OsStr::new(name));
     }
 
-    /// Puts `folder` first on `PATH`.
+    /// Puts `folder` first on `PATH`. A relative one is in the project.
     #[must_use]
     pub fn on_path(self, folder: impl Into<PathBuf>) -> Self {
         let rest = env::split_paths(&self.variables[OsStr::new("PATH")]);
-        let path = env::join_paths(std::iter::once(folder.into()).chain(rest)).unwrap();
+        let path = env::join_paths(std::iter::once(self.path(folder.into())).chain(rest)).unwrap();
         self.env("PATH", path)
     }
 
@@ -237,6 +256,28 @@ impl Lab {
             name == "HOME" || name.ends_with("_PROXY") || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         }));
         self
+    }
+
+    /// Lets Cargo build offline, on the versions that the repository has locked, in the folder that all tests share.
+    #[must_use]
+    pub fn with_cargo(self) -> Self {
+        fs::copy(repository("Cargo.lock"), self.path("Cargo.lock")).unwrap();
+        self.with_package_managers()
+            .env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/rust-programs"))
+            .env("CARGO_NET_OFFLINE", "true")
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+    }
+
+    /// Has purlin take Terraform providers from the tools' mirror.
+    #[must_use]
+    pub fn with_terraform_providers(self) -> Self {
+        self.env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"))
+    }
+
+    /// The variables that point a client at the running parts of this machine's sandbox.
+    pub fn sandbox_variables(&self) -> BTreeMap<String, String> {
+        serde_json::from_value(self.ok("sandbox env --json").json()).unwrap()
     }
 
     /// The folder that holds everything of this machine's.
@@ -264,6 +305,12 @@ impl Lab {
         let path = self.path(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+    }
+
+    /// Writes a file of the project that can be run.
+    pub fn write_executable(&self, file: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        self.write(&file, content);
+        fs::set_permissions(self.path(file), PermissionsExt::from_mode(0o755)).unwrap();
     }
 
     /// Reads a file of the project.

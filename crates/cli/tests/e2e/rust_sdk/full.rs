@@ -1,8 +1,6 @@
 //! Programs that Cargo builds. They share one target folder, and take turns in it.
 
 use std::ops::Deref;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use fs_err as fs;
@@ -17,14 +15,7 @@ struct Workshop(Lab);
 
 impl Workshop {
     fn new(lab: Lab) -> Self {
-        fs::copy(repository("Cargo.lock"), lab.path("Cargo.lock")).unwrap();
-        Self(
-            lab.with_package_managers()
-                .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rust-programs"))
-                .env("CARGO_NET_OFFLINE", "true")
-                .env("CARGO_INCREMENTAL", "0")
-                .env("CARGO_PROFILE_DEV_DEBUG", "false"),
-        )
+        Self(lab.with_cargo())
     }
 
     fn example(lab: Lab) -> Self {
@@ -89,7 +80,7 @@ fn azure_containers_in_rust_equals_the_python_program() {
 
 #[test]
 fn fargate_in_rust_equals_the_python_program_and_ten_aws_modules_compile() {
-    let lab = Lab::example("fargate-rust").env("PURLIN_PROVIDER_MIRROR", tool("terraform/mirror"));
+    let lab = Lab::example("fargate-rust").with_terraform_providers();
     let lab = Workshop::example(lab.on_path(tool("moto/bin")));
     lab.ok("package add awsx").says("of aws in sdks/aws");
     lab.ok("package add aws --only cloudwatch,dynamodb,ec2,ecr,ecs,iam,lambda,lb,s3,sqs");
@@ -104,10 +95,8 @@ fn fargate_in_rust_equals_the_python_program_and_ten_aws_modules_compile() {
 fn a_program_uses_options_components_other_stacks_and_a_parameterized_plugin() {
     let lab = project("tour");
     copy_folder(&repository("crates/cli/tests/programs/rust-tour"), &lab.project());
-    let plugin = lab.path("pulumi-resource-greeter");
-    fs::write(&plugin, format!("#!{}\n{}", tool("python/current/bin/python").display(), lab.read("greeter.py")))
-        .unwrap();
-    fs::set_permissions(plugin, PermissionsExt::from_mode(0o755)).unwrap();
+    let plugin = format!("#!{}\n{}", tool("python/current/bin/python").display(), lab.read("greeter.py"));
+    lab.write_executable("pulumi-resource-greeter", plugin);
     let folder = lab.project();
     let lab = Workshop::new(lab.on_path(folder));
     lab.ok("package add azure-native --only authorization,resources,storage");

@@ -27,8 +27,7 @@ fn the_variable_beats_the_project_which_beats_the_login() {
 
 #[test]
 fn a_pulumi_cloud_login_is_explained_and_never_changed() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", "name: demo\nruntime: yaml\n");
+    let lab = Lab::of_project("name: demo\nruntime: yaml\n");
     let path = lab.pulumi_home().join("credentials.json");
     let credentials =
         json!({"current": "https://api.pulumi.com", "accessTokens": {"https://api.pulumi.com": "pul-123"}});

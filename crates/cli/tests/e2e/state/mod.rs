@@ -40,8 +40,7 @@ fn listed(lab: &Lab, flags: &str, field: &str) -> Vec<Value> {
 
 #[test]
 fn stacks_are_made_selected_renamed_and_removed() {
-    let lab = Lab::new();
-    lab.write("Pulumi.yaml", "name: demo\nruntime: yaml\n");
+    let lab = Lab::of_project("name: demo\nruntime: yaml\n");
     lab.fails("stack select dev").says("no stack named 'dev' found");
     lab.fails("stack init").says("missing stack name");
     lab.fails("stack init ../up --sandbox").says("organization name must be");
