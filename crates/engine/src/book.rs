@@ -1,6 +1,6 @@
 //! The run's state, with the indexes that keep each step's cost from growing with the stack.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use purlin_model::{
@@ -18,9 +18,10 @@ pub(crate) struct Entry {
 /// Every edit leaves the state whole: nothing refers to an entry that is not there.
 pub(crate) struct Book {
     ledger: Ledger,
-    by_urn: Index<Urn>,
-    by_id: Index<String>,
-    referrers: Index<Urn>,
+    by_urn: UrnIndex,
+    /// By lower-case id. An id stays after its last entry has gone.
+    by_id: BTreeMap<String, Slots>,
+    referrers: UrnIndex,
     unsent: Vec<Change>,
     inherited_operations: u64,
 }
@@ -69,7 +70,7 @@ impl Book {
 
     /// The entries of `package` that have an object whose id is `id` but for case.
     pub(crate) fn holders(&self, package: &str, id: &str) -> impl Iterator<Item = Entry> {
-        let entries = self.by_id.slots(&id.to_lowercase()).filter_map(|slot| self.get(slot));
+        let entries = self.by_id.get(&id.to_lowercase()).into_iter().flatten().filter_map(|slot| self.get(*slot));
         entries.filter(move |entry| {
             entry.state.urn.package() == package && entry.state.status != Status::PendingReplacement
         })
@@ -80,7 +81,6 @@ impl Book {
         let prefix = prefix.to_lowercase();
         let ids = self
             .by_id
-            .0
             .range(prefix.clone()..)
             .skip_while(|(id, _)| **id == prefix)
             .take_while(|(id, _)| id.starts_with(&prefix));
@@ -89,7 +89,7 @@ impl Book {
 
     /// Whether any entry has had this id during the run.
     pub(crate) fn has_known(&self, id: &str) -> bool {
-        self.by_id.0.contains_key(&id.to_lowercase())
+        self.by_id.contains_key(&id.to_lowercase())
     }
 
     /// The entries that refer to `urn` in any way.
@@ -260,9 +260,9 @@ impl Book {
     }
 
     fn index(&mut self, slot: Slot, state: &ResourceState, presence: Presence) {
-        self.by_urn.set(state.urn.clone(), slot, presence);
-        state.id.iter().for_each(|id| self.by_id.set(id.to_lowercase(), slot, presence));
-        needs(state).for_each(|urn| self.referrers.set(urn.clone(), slot, presence));
+        presence.set(self.by_urn.of(&state.urn), slot);
+        state.id.iter().for_each(|id| presence.set(self.by_id.entry(id.to_lowercase()).or_default(), slot));
+        needs(state).for_each(|urn| presence.set(self.referrers.of(urn), slot));
     }
 }
 
@@ -277,24 +277,26 @@ enum Presence {
     Absent,
 }
 
-struct Index<K>(BTreeMap<K, BTreeSet<Slot>>);
-
-impl<K> Default for Index<K> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
+impl Presence {
+    fn set(self, slots: &mut Slots, slot: Slot) {
+        match self {
+            Self::Present => slots.insert(slot),
+            Self::Absent => slots.remove(&slot),
+        };
     }
 }
 
-impl<K: Ord> Index<K> {
-    fn slots<'a>(&'a self, key: &K) -> impl Iterator<Item = Slot> + use<'a, K> {
-        self.0.get(key).into_iter().flatten().copied()
+type Slots = BTreeSet<Slot>;
+
+#[derive(Default)]
+struct UrnIndex(HashMap<Urn, Slots>);
+
+impl UrnIndex {
+    fn slots<'a>(&'a self, urn: &Urn) -> impl Iterator<Item = Slot> + use<'a> {
+        self.0.get(urn).into_iter().flatten().copied()
     }
 
-    fn set(&mut self, key: K, slot: Slot, presence: Presence) {
-        let slots = self.0.entry(key).or_default();
-        match presence {
-            Presence::Present => slots.insert(slot),
-            Presence::Absent => slots.remove(&slot),
-        };
+    fn of(&mut self, urn: &Urn) -> &mut Slots {
+        self.0.entry(urn.clone()).or_default()
     }
 }

@@ -1,6 +1,6 @@
 //! State in the middle of a run: a snapshot with changes applied to it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crate::{Change, OperationId, PendingOperation, ResourceState, Slot, Snapshot, Status};
@@ -86,7 +86,8 @@ impl Ledger {
 /// A stable topological order. Where entries share a URN, a condemned entry refers to the oldest of them, as it did
 /// when it was live, and any other entry refers to the current one.
 fn dependency_order(states: &[&ResourceState]) -> Vec<usize> {
-    let (mut oldest, mut current, mut providers) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let (mut oldest, mut current, mut providers) =
+        (HashMap::with_capacity(states.len()), HashMap::with_capacity(states.len()), HashMap::new());
     for (place, state) in states.iter().enumerate() {
         oldest.entry(&state.urn).or_insert(place);
         if state.status != Status::Condemned {
@@ -104,11 +105,12 @@ fn dependency_order(states: &[&ResourceState]) -> Vec<usize> {
     };
 
     let mut order = Vec::with_capacity(states.len());
-    let mut visited = HashSet::with_capacity(states.len());
+    let mut visited = vec![false; states.len()];
+    let mut is_new = |place: usize| !std::mem::replace(&mut visited[place], true);
     for root in 0..states.len() {
-        let mut path = Vec::from_iter(visited.insert(root).then(|| (root, needs(root))));
+        let mut path = Vec::from_iter(is_new(root).then(|| (root, needs(root))));
         while let Some((place, remaining)) = path.last_mut() {
-            match remaining.find(|needed| visited.insert(*needed)) {
+            match remaining.find(|needed| is_new(*needed)) {
                 Some(needed) => path.push((needed, needs(needed))),
                 None => {
                     order.push(*place);

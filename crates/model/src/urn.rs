@@ -1,13 +1,16 @@
 //! The names of resources and of their types.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::signature::UNKNOWN;
 use crate::{Diagnostic, Result};
 
 const URN_PREFIX: &str = "urn:pulumi:";
+const JOINT: &str = "::";
 const PROVIDER_PREFIX: &str = "pulumi:providers:";
 
 /// A resource's or function's type, as `package:module:Name`. Components may use fewer parts.
@@ -66,42 +69,79 @@ impl FromStr for TypeToken {
 }
 
 /// A resource's name within all stacks: `urn:pulumi:<stack>::<project>::<qualified type>::<name>`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Urn(Arc<str>);
+#[derive(Clone)]
+pub struct Urn(Arc<Parsed>);
+
+/// A URN is taken apart and hashed dozens of times in each step, so both are done once, here.
+struct Parsed {
+    text: String,
+    hash: u64,
+    stack_end: usize,
+    project_end: usize,
+    own_type_start: usize,
+    type_end: usize,
+}
+
+impl Parsed {
+    fn new(text: String) -> Self {
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let end_of_part = |start: usize| {
+            let rest = text.as_bytes().get(start..).unwrap_or_default();
+            rest.windows(JOINT.len()).position(|pair| pair == JOINT.as_bytes()).map_or(text.len(), |at| start + at)
+        };
+        let stack_end = end_of_part(URN_PREFIX.len());
+        let project_end = end_of_part(stack_end + JOINT.len());
+        let type_start = project_end + JOINT.len();
+        let type_end = end_of_part(type_start);
+        let ancestry = text.get(type_start..type_end).and_then(|types| types.rfind('$')).map_or(0, |last| last + 1);
+        Self {
+            hash: HASHER.hash_one(&text),
+            stack_end,
+            project_end,
+            own_type_start: type_start + ancestry,
+            type_end,
+            text,
+        }
+    }
+
+    fn has_every_part(&self) -> bool {
+        self.text.starts_with(URN_PREFIX) && self.type_end < self.text.len()
+    }
+}
 
 impl Urn {
     /// The URN of a resource. A parent adds its types to the child's, unless it is the root stack.
     pub fn new(stack: &str, project: &str, parent: Option<&Urn>, token: &TypeToken, name: &str) -> Self {
-        let ancestry = parent.filter(|parent| !parent.is_root_stack()).map(Urn::qualified_type);
-        let (ancestry, joint) = ancestry.map_or(("", ""), |types| (types, "$"));
-        Self(format!("{URN_PREFIX}{stack}::{project}::{ancestry}{joint}{token}::{name}").into())
+        match parent.filter(|parent| !parent.is_root_stack()) {
+            Some(parent) => Self::join(stack, project, &[parent.qualified_type(), token.as_str()].join("$"), name),
+            None => Self::join(stack, project, token.as_str(), name),
+        }
+    }
+
+    fn join(stack: &str, project: &str, qualified_type: &str, name: &str) -> Self {
+        Self(Arc::new(Parsed::new([URN_PREFIX, stack, JOINT, project, JOINT, qualified_type, JOINT, name].concat())))
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    fn part(&self, index: usize) -> &str {
-        self.0[URN_PREFIX.len()..].splitn(4, "::").nth(index).unwrap_or_default()
+        &self.0.text
     }
 
     pub fn stack(&self) -> &str {
-        self.part(0)
+        &self.as_str()[URN_PREFIX.len()..self.0.stack_end]
     }
 
     pub fn project(&self) -> &str {
-        self.part(1)
+        &self.as_str()[self.0.stack_end + JOINT.len()..self.0.project_end]
     }
 
     /// The types of the resource's ancestors and its own, joined by `$`.
     pub fn qualified_type(&self) -> &str {
-        self.part(2)
+        &self.as_str()[self.0.project_end + JOINT.len()..self.0.type_end]
     }
 
     /// The resource's own type, as text.
     pub fn type_name(&self) -> &str {
-        let qualified = self.qualified_type();
-        qualified.rsplit_once('$').map_or(qualified, |(_, own)| own)
+        &self.as_str()[self.0.own_type_start..self.0.type_end]
     }
 
     pub fn token(&self) -> TypeToken {
@@ -114,7 +154,7 @@ impl Urn {
     }
 
     pub fn name(&self) -> &str {
-        self.part(3)
+        &self.as_str()[self.0.type_end + JOINT.len()..]
     }
 
     pub fn is_root_stack(&self) -> bool {
@@ -133,13 +173,39 @@ impl Urn {
 
     #[must_use]
     pub fn with_name(&self, name: &str) -> Self {
-        Self(format!("{URN_PREFIX}{}::{}::{}::{name}", self.stack(), self.project(), self.qualified_type()).into())
+        Self::join(self.stack(), self.project(), self.qualified_type(), name)
     }
 
     /// The same resource in another stack or project.
     #[must_use]
     pub fn moved_to(&self, stack: &str, project: &str) -> Self {
-        Self(format!("{URN_PREFIX}{stack}::{project}::{}::{}", self.qualified_type(), self.name()).into())
+        Self::join(stack, project, self.qualified_type(), self.name())
+    }
+}
+
+impl PartialEq for Urn {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.as_str() == other.as_str())
+    }
+}
+
+impl Eq for Urn {}
+
+impl Ord for Urn {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other.as_str())
+    }
+}
+
+impl PartialOrd for Urn {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Urn {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
     }
 }
 
@@ -147,8 +213,8 @@ impl FromStr for Urn {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self> {
-        match text.strip_prefix(URN_PREFIX) {
-            Some(rest) if rest.splitn(4, "::").count() == 4 => Ok(Self(text.into())),
+        match Parsed::new(text.to_owned()) {
+            parsed if parsed.has_every_part() => Ok(Self(Arc::new(parsed))),
             _ => Err(Diagnostic::error(format!("`{text}` is not a URN")).with_help(
                 "a URN reads `urn:pulumi:STACK::PROJECT::TYPE::NAME`; `purlin stack --show-urns` lists them",
             )),
@@ -186,7 +252,7 @@ impl fmt::Display for TypeToken {
 
 impl fmt::Display for Urn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(self.as_str())
     }
 }
 

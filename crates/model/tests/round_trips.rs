@@ -1,5 +1,7 @@
 //! Seeded properties of the model's parsers and codecs.
 
+use std::collections::HashSet;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use purlin_model::{Cipher, PropertyPath, ProviderRef, Result, Segment, TypeToken, Urn, Value, diff};
@@ -70,6 +72,18 @@ proptest! {
         if let Ok(urn) = text.parse::<Urn>() {
             prop_assert_eq!(urn.with_name(urn.name()).to_string(), text);
             prop_assert!(urn.type_name().starts_with(urn.package()));
+        }
+    }
+
+    #[test]
+    fn a_urns_parts_are_what_its_first_three_joints_divide(rest in "(::|[a:$é]){0,12}") {
+        let parts: Vec<_> = rest.splitn(4, "::").collect();
+        let urn = format!("urn:pulumi:{rest}").parse::<Urn>();
+        prop_assert_eq!(urn.is_ok(), parts.len() == 4);
+        if let Ok(urn) = urn {
+            prop_assert_eq!([urn.stack(), urn.project(), urn.qualified_type(), urn.name()], &parts[..]);
+            prop_assert_eq!(Some(urn.type_name()), parts[2].rsplit('$').next());
+            prop_assert!(HashSet::from([urn.with_name(urn.name())]).contains(&urn) && urn.with_name("b") != urn);
         }
     }
 
