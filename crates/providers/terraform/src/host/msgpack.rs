@@ -3,7 +3,7 @@
 use rmp::encode::{
     write_array_len, write_bin, write_bool, write_ext_meta, write_map_len, write_nil, write_sint, write_str,
 };
-use rmpv::Value as Pack;
+use rmpv::ValueRef as Pack;
 
 use super::schema::Type;
 use super::value::{Number, Value};
@@ -14,7 +14,7 @@ pub(super) fn encode(value: &Value, ty: &Type) -> Option<Vec<u8>> {
 }
 
 pub(super) fn decode(mut bytes: &[u8], ty: &Type) -> Option<Value> {
-    unpack(rmpv::decode::read_value(&mut bytes).ok()?, ty)
+    unpack(rmpv::decode::read_value_ref(&mut bytes).ok()?, ty)
 }
 
 fn pack(out: &mut Vec<u8>, value: &Value, ty: &Type) -> Option<()> {
@@ -56,7 +56,7 @@ fn pack_map<'a>(
     entries.try_for_each(|(key, value, ty)| write_str(out, key).ok().and_then(|()| pack(out, value, ty)))
 }
 
-fn unpack(packed: Pack, ty: &Type) -> Option<Value> {
+fn unpack(packed: Pack<'_>, ty: &Type) -> Option<Value> {
     Some(match (packed, ty) {
         (Pack::Nil, _) => Value::Null,
         // Extensions other than 0 are unknowns with refinements, which a plan does not need.
@@ -70,7 +70,7 @@ fn unpack(packed: Pack, ty: &Type) -> Option<Value> {
         (Pack::String(text), Type::String) => Value::String(String::from_utf8_lossy(text.as_bytes()).into_owned()),
         (Pack::Array(pair), Type::Dynamic) => {
             let [declared, value] = <[Pack; 2]>::try_from(pair).ok()?;
-            let ty = Type::from_json(&serde_json::from_slice(declared.as_slice()?).ok()?)?;
+            let ty = Type::from_json(&serde_json::from_slice(declared.to_owned().as_slice()?).ok()?)?;
             let value = unpack(value, &ty)?;
             Value::Dynamic(Box::new((ty, value)))
         }
@@ -79,20 +79,22 @@ fn unpack(packed: Pack, ty: &Type) -> Option<Value> {
             ty.collect(values.collect::<Option<_>>()?)
         }
         (Pack::Map(entries), Type::Map(_) | Type::Object(_)) => {
-            let entries = entries.into_iter().map(|(key, value)| entry(String::try_from(key).ok()?, value, ty));
+            let entries = entries.into_iter().map(|(key, value)| entry(key, value, ty));
             Value::Map(entries.collect::<Option<_>>()?)
         }
         _ => return None,
     })
 }
 
-fn entry(key: String, packed: Pack, container: &Type) -> Option<(String, Value)> {
+fn entry(key: Pack<'_>, packed: Pack<'_>, container: &Type) -> Option<(String, Value)> {
+    let Pack::String(key) = key else { return None };
+    let key = key.into_string()?;
     let Some(fields) = container.fields() else {
         return Some((key, unpack(packed, container.element()?)?));
     };
     let field = fields.get(&key)?;
     // The older plugin SDK can return null for a list of blocks, and reports a change if it gets that back.
-    let value = if packed.is_nil() { field.unset() } else { unpack(packed, &field.ty)? };
+    let value = if packed == Pack::Nil { field.unset() } else { unpack(packed, &field.ty)? };
     Some((key, value))
 }
 
