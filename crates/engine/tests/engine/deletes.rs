@@ -33,10 +33,12 @@ fn one_protected_resource_stops_every_delete() {
 fn retained_and_external_objects_are_only_forgotten() {
     let mut stack = Stack::new();
     stack.cloud.plant("home/theirs", serde_json::json!({}));
-    stack.up([
-        resource("kept").fixed().with(|options| options.retain_on_delete = Some(true)),
-        resource("seen").reading("home/theirs"),
-    ]);
+    stack
+        .up([
+            resource("kept").fixed().with(|options| options.retain_on_delete = Some(true)),
+            resource("seen").reading("home/theirs"),
+        ])
+        .succeeded();
     let report = stack.destroy().did(&[]);
     assert_eq!(report.step(Op::Delete, "kept").spared, Some(Spared::Retained));
     assert!(report.ops().contains(&"discard seen".to_owned()));

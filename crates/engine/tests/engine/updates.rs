@@ -70,10 +70,11 @@ fn ignored_changes_keep_the_old_value() {
 }
 
 #[test]
-fn a_value_that_only_becomes_secret_is_no_change_and_leaves_the_files() {
+fn a_value_that_only_becomes_secret_is_no_change_and_is_sealed_in_the_checkpoint() {
     let mut stack = Stack::with([resource("a").set("key", "hunter2")]);
     stack.up([resource("a").set("key", Value::from("hunter2").secret())]).did(&[]);
     assert!(stack.entry("a").inputs["key"].is_secret() && stack.entry("a").outputs["key"].is_secret());
+    assert!(!String::from_utf8_lossy(&stack.store.contents()[".pulumi/stacks/app/dev.json"]).contains("hunter2"));
 }
 
 #[test]

@@ -153,7 +153,7 @@ impl History<'_> {
         assert!(report.verdict.is_some(), "the stack could not be opened");
         if report.verdict == Some(Verdict::Succeeded) {
             oracle::check_settled(&self.stack.cloud, &self.stack.state());
-            let ops = self.stack.preview(self.design.script()).ops();
+            let ops = self.stack.preview(self.design.script()).succeeded().ops();
             assert!(ops.iter().all(|op| op.starts_with("read ")), "a second run would do {ops:?}");
         }
         let refusals = [
