@@ -149,3 +149,35 @@ async fn an_unknown_option_is_refused_by_name() {
     project.spec.options.insert("virtualenvs".into(), "venv".into());
     assert!(project.failure(&Recorder::new(Mode::Apply)).await.contains("unknown field `virtualenvs`"));
 }
+
+/// Declares `count` outputs that end one after another, and returns the CPU seconds that waiting for them took.
+async fn seconds_to_wait_for(count: usize) -> f64 {
+    let program = format!(
+        "import atexit, time, pulumi
+output = pulumi.Output.from_input(0)
+for _ in range({count}):
+    output = output.apply(lambda number: number + 1)
+atexit.register(lambda began=time.process_time(): open('seconds', 'w').write(str(time.process_time() - began)))"
+    );
+    let project = project(&program);
+    project.run(&Recorder::new(Mode::Apply)).await.unwrap();
+    std::fs::read_to_string(project.spec.root.join("seconds")).unwrap().parse().unwrap()
+}
+
+#[tokio::test]
+async fn waiting_for_many_outputs_takes_linear_time() {
+    let (few, many) = (seconds_to_wait_for(1_000).await, seconds_to_wait_for(10_000).await);
+    assert!(many < 30.0 * few, "{few} s for 1,000 outputs, and {many} s for 10,000");
+}
+
+#[tokio::test]
+async fn an_output_fails_the_program_while_many_others_are_open() {
+    let program = "import asyncio, pulumi
+async def fail():
+    await asyncio.sleep(0.5)
+    raise ValueError('late')
+never = [pulumi.Output.from_input(asyncio.Future()) for _ in range(1000)]
+pulumi.Output.from_input(fail())";
+    let failure = project(program).failure(&Recorder::new(Mode::Apply)).await;
+    assert!(failure.starts_with("__main__.py:4: the program failed with an unhandled exception: ValueError: late"));
+}

@@ -28,6 +28,10 @@ SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
 OUTPUT_SIGNATURE = "d0e6a833031e9bbcd3f4e8bde6ca49a4"
 UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
+# While more outputs than this are open, the program looks at them only this often.
+CROWD = 100
+CROWD_SECONDS = 0.05
+
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 
@@ -116,6 +120,26 @@ def contains_unknown(value: Any) -> bool:
     return bool(value == UNKNOWN)
 
 
+def is_crowded(outputs: list[asyncio.Future[Any]]) -> bool:
+    """Whether many outputs are still to come, and none has failed."""
+    ended = [output for output in outputs if output.done()]
+    return len(outputs) - len(ended) > CROWD and not any(output.cancelled() or output.exception() for output in ended)
+
+
+def wait_out_crowds(stack: Any) -> None:
+    """The SDK's last wait goes through every open output each time that one ends, which takes quadratic time."""
+    wait_for_rpcs = stack.wait_for_rpcs
+
+    async def wait(await_all_outstanding_tasks: bool = True) -> None:
+        if await_all_outstanding_tasks:
+            await wait_for_rpcs(False)
+            while is_crowded(list(stack.SETTINGS.outputs)):
+                await asyncio.sleep(CROWD_SECONDS)
+        await wait_for_rpcs(await_all_outstanding_tasks)
+
+    stack.wait_for_rpcs = wait
+
+
 def configure(settings: dict[str, Any]) -> Any:
     """Loads the SDK, points it at purlin, and returns its `runtime` module."""
     runtime = importlib.import_module("pulumi.runtime")
@@ -137,6 +161,8 @@ def configure(settings: dict[str, Any]) -> Any:
     # arguments exist. No answer from the engine can undo that.
     if hasattr(runtime.rpc, "struct_contains_unknowns"):
         runtime.rpc.struct_contains_unknowns = contains_unknown
+    if hasattr(getattr(runtime.stack, "SETTINGS", None), "outputs"):
+        wait_out_crowds(runtime.stack)
     if not settings["debug"]:
         # Each debug message is a blocking call to purlin, and the SDK sends several for every resource.
         sys.modules["pulumi.log"].__dict__["debug"] = lambda *_arguments, **_options: None
