@@ -39,12 +39,11 @@ pub(crate) fn urn_of(run: &Run, registration: &Registration) -> Urn {
 }
 
 /// Runs the resource's own transforms, then its ancestors', then the stack's, and gives what it passes on.
-pub(crate) async fn prepare(run: &Run, mut registration: Registration) -> Result<(Registration, Heritage)> {
-    let urn = urn_of(run, &registration);
+pub(crate) async fn prepare(run: &Run, urn: &Urn, mut registration: Registration) -> Result<(Registration, Heritage)> {
     let parent = registration.options.parent.as_ref().map(|parent| declared(run, parent, "parent")).transpose()?;
     let mut heritage = parent.as_ref().map(|parent| parent.heritage.clone()).unwrap_or_default();
 
-    let constructing = run.roster.lock().constructing.remove(&urn);
+    let constructing = run.roster.lock().constructing.remove(urn);
     let is_transformed = constructing.is_some() || urn.is_default_provider();
     if let Some(remote) = constructing {
         registration.options = completed_by(registration.options, remote);
@@ -55,14 +54,15 @@ pub(crate) async fn prepare(run: &Run, mut registration: Registration) -> Result
         for transform in heritage.transforms.iter().chain(&of_stack) {
             registration = transform.apply(registration).await?;
         }
-        if urn_of(run, &registration) != urn {
+        let has_transforms = !heritage.transforms.is_empty() || !of_stack.is_empty();
+        if has_transforms && urn_of(run, &registration) != *urn {
             return Err(Diagnostic::error("a transform may not change a resource's type, name or parent"));
         }
     }
 
     let options = &registration.options;
     let parent = parent.as_ref().map(|parent| aliases::Parent { urn: &parent.urn, aliases: &parent.heritage.aliases });
-    heritage.aliases = aliases::resolve(&urn, &options.aliases, parent, &run.roster.lock().known_types);
+    heritage.aliases = aliases::resolve(urn, &options.aliases, parent, &run.roster.lock().known_types);
     heritage.protect = options.protect.unwrap_or(heritage.protect);
     heritage.retain_on_delete = options.retain_on_delete.unwrap_or(heritage.retain_on_delete);
     heritage.deleted_with = options.deleted_with.clone().or(heritage.deleted_with);
@@ -111,8 +111,12 @@ pub(crate) async fn await_ending(run: &Run, member: &Member) -> Result<crate::ro
     run.halt.run_until_cancelled(member.ending.wait()).await.copied().ok_or_else(Diagnostic::already_reported)
 }
 
-pub(crate) async fn admit(run: &Arc<Run>, registration: Registration, heritage: Heritage) -> Result<Admitted> {
-    let urn = urn_of(run, &registration);
+pub(crate) async fn admit(
+    run: &Arc<Run>,
+    urn: Urn,
+    registration: Registration,
+    heritage: Heritage,
+) -> Result<Admitted> {
     let Registration { kind, mut inputs, property_dependencies, options, position, .. } = registration;
     let (kind, lookup) = match kind {
         RegistrationKind::Custom => (ResourceKind::Managed, None),

@@ -67,8 +67,8 @@ async fn import_one(run: &Arc<Run>, import: Import, root: &Urn, live: &[Entry]) 
     if run.book().current(&urn).is_some() {
         return Err(Diagnostic::error("the stack has this resource already").on(&urn).with_help("choose another name"));
     }
-    let (registration, heritage) = admission::prepare(run, registration).await?;
-    let admitted = admission::admit(run, registration, heritage).await?;
+    let (registration, heritage) = admission::prepare(run, &urn, registration).await?;
+    let admitted = admission::admit(run, urn, registration, heritage).await?;
     Ok(register::answer(run, admitted, take).await?.map(drop)?)
 }
 

@@ -7,7 +7,7 @@ use futures::TryFutureExt;
 use parking_lot::Mutex;
 use purlin_model::{
     Diagnostic, Package, PackageSource, PackageSpec, Properties, Provider, ProviderRef, Registration, RegistrationKind,
-    ResourceState, Result, Slot, StackReader, TypeToken, Urn, Value,
+    ResourceState, Result, Slot, StackReader, TypeToken, Value,
 };
 use tokio::sync::OnceCell;
 
@@ -24,8 +24,15 @@ pub(crate) struct Providers {
     packages: Arc<dyn PackageSource>,
     builtin: Arc<Builtin>,
     instances: Mutex<HashMap<Slot, Arc<Instance>>>,
-    defaults: Mutex<Vec<(Urn, Once<ProviderRef>)>>,
+    /// In the order in which they were first asked for.
+    defaults: Mutex<Vec<DefaultProvider>>,
     moves: Mutex<HashMap<(Slot, Slot), Once<bool>>>,
+}
+
+struct DefaultProvider {
+    package: String,
+    name: String,
+    reference: Once<ProviderRef>,
 }
 
 /// One provider entry under one config. It is configured when it is first needed.
@@ -122,15 +129,18 @@ impl Run {
             return Err(Diagnostic::error(format!("the default provider for `{package}` is disabled"))
                 .with_help("pass a provider to this resource, or change `pulumi:disable-default-providers`"));
         }
-        let (token, name) = (TypeToken::provider(package), default_provider::name(spec));
-        let urn = Urn::new(&self.info.stack, &self.info.project, None, &token, &name);
+        let name = default_provider::name(spec);
         let cell = {
             let mut defaults = self.providers.defaults.lock();
-            let known = defaults.iter().find(|(known, _)| *known == urn).map(|(_, cell)| Arc::clone(cell));
-            known.unwrap_or_else(|| Arc::clone(&defaults.push_mut((urn, Arc::default())).1))
+            let known = defaults.iter().find(|known| known.package == package && known.name == name);
+            known.map(|known| Arc::clone(&known.reference)).unwrap_or_else(|| {
+                let first =
+                    DefaultProvider { package: package.to_owned(), name: name.clone(), reference: Arc::default() };
+                Arc::clone(&defaults.push_mut(first).reference)
+            })
         };
         let register = async || {
-            let settings = default_provider::settings(spec, &self.info.config);
+            let (token, settings) = (TypeToken::provider(package), default_provider::settings(spec, &self.info.config));
             let mut registration = Registration::new(RegistrationKind::Custom, token, name, settings);
             registration.options.package = Some(spec.clone());
             let registered = register::register(Arc::clone(self), registration).await?;
@@ -142,7 +152,7 @@ impl Run {
     /// A default provider of `package` that this run has registered, at whatever version.
     pub(crate) fn any_default_provider(&self, package: &str) -> Option<ProviderRef> {
         let defaults = self.providers.defaults.lock();
-        let of_package = defaults.iter().filter(|(urn, _)| urn.provided_package() == Some(package));
-        of_package.filter_map(|(_, cell)| cell.get()?.clone().ok()).next()
+        let of_package = defaults.iter().filter(|known| known.package == package);
+        of_package.filter_map(|known| known.reference.get()?.clone().ok()).next()
     }
 }

@@ -38,8 +38,13 @@ pub(crate) async fn reconcile(run: &Run, goal: Goal, mut old: Option<Entry>, nee
             Attempt::Revived(entry) => old = Some(entry),
         }
     };
-    if let (Backing::Config(package), Some(entry)) = (&backing, run.book().current(&goal.state.urn)) {
-        run.providers.offer(&entry, Arc::clone(package));
+    let entry = run.book().current(&goal.state.urn);
+    if let Some(entry) = entry {
+        if let Backing::Config(package) = &backing {
+            run.providers.offer(&entry, Arc::clone(package));
+        }
+        // The rules share the entry from here on, so that no second copy of its inputs stays in memory.
+        run.preflight.lock().remember(entry.state);
     }
     Ok(imported.filter(|ending| *ending == Ending::Replaced).unwrap_or(ending))
 }
@@ -164,9 +169,7 @@ impl Reconciliation<'_> {
     /// The step towards `new`, once the rules have passed it. What is deployed and unchanged has nothing to prove.
     fn step(&self, op: Op, old: Option<&Entry>, new: ResourceState) -> Result<Step> {
         let new = Arc::new(new);
-        if op == Op::Same {
-            self.run.preflight.lock().remember(Arc::clone(&new));
-        } else {
+        if op != Op::Same {
             let updated = old.filter(|_| op == Op::Update).map(|old| &*old.state);
             apply_rules(self.run, &new, updated, self.goal.position.as_ref())?;
         }

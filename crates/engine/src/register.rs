@@ -25,7 +25,7 @@ pub(crate) fn register(
         let task = run.tasks.spawn({
             let run = Arc::clone(&run);
             async move {
-                let answer = prepare_and_answer(&run, registration).await;
+                let answer = prepare_and_answer(&run, urn.clone(), registration).await;
                 answer.unwrap_or_else(|error| Err(abort(&run, error.on(&urn).at(position))))
             }
         });
@@ -39,14 +39,18 @@ fn abort(run: &Run, error: Diagnostic) -> Unregistered {
 }
 
 /// The outer error is a fault in the request itself, which no run goes on from.
-async fn prepare_and_answer(run: &Arc<Run>, registration: Registration) -> Result<Result<Registered, Unregistered>> {
+async fn prepare_and_answer(
+    run: &Arc<Run>,
+    urn: Urn,
+    registration: Registration,
+) -> Result<Result<Registered, Unregistered>> {
     run.ensure_running()?;
     run.lifetime.ensure_declaring()?;
-    let (registration, heritage) = admission::prepare(run, registration).await?;
+    let (registration, heritage) = admission::prepare(run, &urn, registration).await?;
     if registration.kind == RegistrationKind::RemoteComponent {
-        return Box::pin(construct(run, registration, heritage)).await;
+        return Box::pin(construct(run, urn, registration, heritage)).await;
     }
-    let admitted = admission::admit(run, registration, heritage).await?;
+    let admitted = admission::admit(run, urn, registration, heritage).await?;
     answer(run, admitted, settle).await
 }
 
@@ -165,10 +169,10 @@ fn carry(run: &Run, old: Option<Entry>) -> Ending {
 /// Has a provider build a component. It takes no turn, since the children that it waits for need theirs.
 async fn construct(
     run: &Arc<Run>,
+    urn: Urn,
     mut registration: Registration,
     heritage: Heritage,
 ) -> Result<Result<Registered, Unregistered>> {
-    let urn = admission::urn_of(run, &registration);
     let spec = registration.options.package.as_ref();
     let reference = admission::choose_provider(run, urn.package(), &heritage.providers, spec).await?;
     let is_usable = run
@@ -179,7 +183,7 @@ async fn construct(
     let provider = if is_usable { run.provider(&reference).await? } else { None };
     let Some(provider) = provider else {
         registration.options.depends_on.push(reference.urn);
-        let admitted = admission::admit(run, registration, heritage).await?;
+        let admitted = admission::admit(run, urn, registration, heritage).await?;
         return answer(run, admitted, stand_in).await;
     };
 
