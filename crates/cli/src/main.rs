@@ -19,10 +19,16 @@ mod variables;
 use std::process::ExitCode;
 
 use purlin_model::Diagnostic;
+use tokio::runtime::{Builder, Runtime};
 
 use crate::args::Cli;
+use crate::commands::Command;
 use crate::context::Context;
 use crate::failure::Result;
+
+/// A step makes hundreds of small allocations, and the display's thread frees many that the engine's made.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     ui::report_panics();
@@ -38,10 +44,20 @@ fn run() -> Result {
     let context = Context::new(&cli.global)?;
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the alternative needs a long C build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let runtime = tokio::runtime::Runtime::new()
+    let runtime = runtime_for(&cli.command)
         .map_err(|error| Diagnostic::error(format!("could not start worker threads: {error}")))?;
     let result = runtime.block_on(cli.command.run(&context));
     // A key derivation that nobody needed, or a prompt that was interrupted, must not hold up the exit.
     runtime.shutdown_background();
     result
+}
+
+/// One stack's steps mostly wait, and the work between their waits is so short that handing it from one worker to
+/// another costs a quarter as much again. Commands that run many stacks, or serve them, get a worker for each core.
+fn runtime_for(command: &Command) -> std::io::Result<Runtime> {
+    let mut builder = Builder::new_multi_thread();
+    if !matches!(command, Command::All(_) | Command::Sandbox(_)) {
+        builder.worker_threads(1);
+    }
+    builder.enable_all().build()
 }

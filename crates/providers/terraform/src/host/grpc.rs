@@ -3,17 +3,20 @@
 //! Each step makes two or three calls, so their overhead is much of what a large stack costs purlin. A `tonic` channel
 //! hands every call through three more tasks, for reconnecting and balancing that a child process has no use for.
 
+use std::pin::pin;
+
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use h2::RecvStream;
 use h2::client::{Builder, SendRequest};
 use http::header::{CONTENT_TYPE, TE};
 use http::{HeaderMap, HeaderValue, Request, Response};
 use prost::Message;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 
 const MAX_MESSAGE: usize = 256 << 20;
 /// A message follows a byte that says whether it is compressed, and four that give its length.
 const PREFIX: usize = 5;
+const OUTBOX: usize = 64 << 10;
 const STREAM_WINDOW: u32 = 16 << 20;
 /// HTTP/2 tolerates unread small frames in proportion to this.
 const CONNECTION_WINDOW: u32 = 1 << 30;
@@ -45,8 +48,18 @@ impl Connection {
             .initial_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .enable_push(false);
-        let (sender, driver) = settings.handshake(socket).await?;
-        tokio::spawn(driver);
+        let (incoming, mut outgoing) = tokio::io::split(socket);
+        // `h2` writes each message by itself. Those that gather here reach the provider in one write, and wake it once.
+        let (outbox, gathered) = tokio::io::duplex(OUTBOX);
+        let (sender, driver) = settings.handshake(tokio::io::join(incoming, outbox)).await?;
+        tokio::spawn(after_ready_tasks(async move {
+            let mut gathered = BufReader::with_capacity(OUTBOX, gathered);
+            tokio::select! {
+                biased;
+                _ = driver => {}
+                _ = tokio::io::copy_buf(&mut gathered, &mut outgoing) => {}
+            }
+        }));
         Ok(Self(sender))
     }
 
@@ -83,6 +96,16 @@ impl Connection {
         // This fails if the call has ended already, and then the response says why.
         _ = stream.send_data(request, true);
         Ok(response.await?)
+    }
+}
+
+/// Runs `work`, which each time that it is woken lets the other ready tasks go first. The scheduler would otherwise
+/// run it straight after each caller, for that one's message alone.
+async fn after_ready_tasks(work: impl Future<Output = ()>) {
+    let mut work = pin!(work);
+    while futures::poll!(&mut work).is_pending() {
+        futures::pending!();
+        tokio::task::yield_now().await;
     }
 }
 
