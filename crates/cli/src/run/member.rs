@@ -103,7 +103,7 @@ impl MemberRun<'_> {
         let last = self.stack.last_update().await;
         let ended_well = last.is_ok_and(|last| last.is_none_or(|update| update.result == Outcome::Succeeded));
         let is_quiet = ended_well && session.base.pending.is_empty() && !record.changes_outputs();
-        let settled = is_quiet && record.steps.iter().all(|step| saves_nothing(step));
+        let settled = is_quiet && record.steps.iter().all(|step| saves_nothing(step)) && session.has_tags().await?;
         Ok(Passed { record, settled, seed: session.options.seed })
     }
 

@@ -99,7 +99,7 @@ impl<'a> Session<'a> {
             packages,
             source,
             simulated: state.is_sandbox(),
-            tags: tags::configured(&info.config)?,
+            tags: tags::configured(&info.config, &display.events())?,
             stop: membership.map(|member| member.stop.clone()).unwrap_or_default(),
             stack,
             key,
@@ -147,6 +147,15 @@ impl<'a> Session<'a> {
             }
         }
         conclude(verdict, self.display.end(verdict).await)
+    }
+
+    /// Whether the stack has the tags in its `pulumi:tags` setting already.
+    pub(super) async fn has_tags(&self) -> Result<bool, Diagnostic> {
+        if self.tags.is_empty() {
+            return Ok(true);
+        }
+        let saved = self.stack.backend.tags(&self.stack.id).await?;
+        Ok(self.tags.iter().all(|(name, value)| saved.get(name) == Some(value)))
     }
 
     /// Gives the stack the tags in its `pulumi:tags` setting.

@@ -1,6 +1,6 @@
 //! What a stack's tags may be, whether a command or the config sets them.
 
-use purlin_model::{Config, Diagnostic, Result};
+use purlin_model::{Config, Diagnostic, Events, Result};
 use purlin_state::Tags;
 use serde_json::{Map, Value as Json};
 
@@ -21,17 +21,19 @@ pub fn check(name: &str, value: &str) -> Result<()> {
     Err(Diagnostic::error(problem))
 }
 
-/// The tags that each run adds to the stack's own.
-pub fn configured(config: &Config) -> Result<Tags> {
+/// The tags that each run adds to the stack's own. One beyond the limits is no reason to stop a run.
+pub fn configured(config: &Config, events: &Events) -> Result<Tags> {
     let Some(setting) = config.0.get(SETTING) else { return Ok(Tags::new()) };
     let written: Option<Map<String, Json>> = serde_json::from_str(&setting.text).ok().filter(|_| !setting.secret);
     let written =
         written.ok_or_else(|| Diagnostic::error(format!("`{SETTING}` must be a map that holds no secret")))?;
     let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let tags: Tags = written.into_iter().map(|(name, value)| (name, text(value))).collect();
-    Diagnostic::fail_on(tags.iter().filter_map(|(name, value)| {
-        let problem = check(name, value).err()?;
-        Some(Diagnostic::error(format!("`{SETTING}` cannot set the tag '{name}'")).with_detail(&problem.message))
-    }))?;
+    let mut tags: Tags = written.into_iter().map(|(name, value)| (name, text(value))).collect();
+    tags.retain(|name, value| {
+        let Err(problem) = check(name, value) else { return true };
+        let warning = Diagnostic::warning(format!("the tag '{name}' of `{SETTING}` is left out"));
+        events.report(warning.with_detail(&problem.message));
+        false
+    });
     Ok(tags)
 }

@@ -160,6 +160,17 @@ fn a_project_that_always_refreshes_does_so_before_its_destroy() {
 }
 
 #[test]
+fn a_project_with_a_new_tag_is_not_up_to_date() {
+    let lab = Lab::example("azure-platform");
+    lab.write("Purlin.yaml", "projects: [network]\nconfig: {'azure-native:location': westus2}\n");
+    lab.ok("all up --sandbox --yes");
+    lab.ok(["-C", "network", "config", "set", "--stack", "sandbox", "pulumi:tags", r#"{"team": "web"}"#]);
+    lab.ok("all up --sandbox --yes").never_says("up to date");
+    lab.ok("-C network stack tag get --stack sandbox team").says("web");
+    lab.ok("all up --sandbox --yes").says("up to date");
+}
+
+#[test]
 fn a_cycle_of_stack_references_is_named() {
     let lab = platform();
     let back = "resources:\n  back:\n    type: pulumi:pulumi:StackReference\n    name: organization/website/sandbox\n";

@@ -171,8 +171,11 @@ fn tags_in_the_config_have_the_limits_of_stack_tag() {
     let (name, value) = ("n".repeat(40), "v".repeat(256));
     let set = |tags: serde_json::Value| lab.ok(["config", "set", "pulumi:tags", &tags.to_string()]);
     set(json!({"two words": "x", format!("{name}n"): "x", "long": format!("{value}v")}));
-    let refusal = lab.fails("up --skip-preview");
-    refusal.says("cannot set the tag 'two words'").says(&format!("'{name}n'")).says("cannot exceed 256 bytes");
+    let warned = lab.ok("up --skip-preview");
+    warned
+        .says("the tag 'two words' of `pulumi:tags` is left out")
+        .says(&format!("'{name}n'"))
+        .says("cannot exceed 256 bytes");
     assert_eq!(lab.ok("stack tag ls --json").json(), json!({}));
 
     let longest = json!({name: value});
