@@ -99,3 +99,19 @@ async fn ten_thousand_resources_register_from_one_loop() {
         .unwrap();
     assert_eq!(recorder.record().registrations.len(), count + 1);
 }
+
+#[tokio::test]
+async fn the_sdks_promises_get_stack_traces_only_when_leaks_are_debugged() {
+    let program = "const watched = Promise.resolve();
+require('@pulumi/pulumi/runtime/debuggable').debuggablePromise(watched, 'test');
+exports.promise = watched._debugStackTrace.includes('index.js:3');
+exports.error = new Error().stack.includes('index.js:5');
+";
+    for (setting, is_traced) in [("", false), ("1", true)] {
+        let (mut project, recorder) = (project(program), Recorder::new(Mode::Apply));
+        project.spec.env.push(("PULUMI_DEBUG_PROMISE_LEAKS".into(), setting.into()));
+        project.run(&recorder).await.unwrap();
+        let expected = [("promise", is_traced.into()), ("error", true.into())];
+        assert_eq!(Value::Object(recorder.record().exports.clone()), Value::object(expected));
+    }
+}

@@ -157,6 +157,24 @@ function reportUncaughtErrors() {
     Object.assign(process, { emit: intercept });
 }
 
+/**
+ * The SDK records a stack trace for each of a resource's dozens of promises, which is half of a TypeScript program's
+ * time. It shows them only under PULUMI_DEBUG_PROMISE_LEAKS.
+ */
+function skipUnreadTraces() {
+    const debuggable = require(path.join(settings.sdk, "runtime", "debuggable"));
+    const watch = debuggable.debuggablePromise;
+    debuggable.debuggablePromise = (/** @type {unknown[]} */ ...values) => {
+        const limit = Error.stackTraceLimit;
+        Error.stackTraceLimit = 0;
+        try {
+            return watch(...values);
+        } finally {
+            Error.stackTraceLimit = limit;
+        }
+    };
+}
+
 function main() {
     reportUncaughtErrors();
     const entryPoint = path.join(settings.sdk, "cmd", "run");
@@ -181,6 +199,9 @@ function main() {
 
     // The SDK has read its flags by now, and loads the program on a later turn of the event loop.
     require(path.join(settings.sdk, "runtime", "config")).setAllConfig(settings.config, settings.secretKeys);
+    if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) {
+        skipUnreadTraces();
+    }
     if (!settings.debug) {
         // The SDK sends several debug messages for every resource, each as a call of its own.
         const { EngineClient } = require(path.join(settings.sdk, "proto", "engine_grpc_pb"));
