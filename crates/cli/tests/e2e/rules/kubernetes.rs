@@ -35,7 +35,8 @@ fn cases() -> Vec<(&'static str, &'static str, String, Json)> {
     let port_names = json!([long(15), long(16), "80", "80-a", "a--b", "Web"]);
     let named_ports = port_names.as_array().unwrap().iter().map(|name| json!([{"containerPort": 80, "name": name}]));
     let keys = ["a.b/c", "a/b/c", "A.b/c", "/c", "a b"].map(|key| json!({key: "a"}));
-    let amounts = ["512Mi", "512MB", "512 Mi", "5e8", ".5Gi", "+1G", "1.G", "1gi", "1.5.0G", "900000K"];
+    let amounts =
+        ["512Mi", "512MB", "512 Mi", "5e8", ".5Gi", "+1G", "1.G", "1gi", "1.5.0G", "900000K", "unlimited", "", "Mi"];
     vec![
         ("removed-api", "CronJob", "apiVersion".into(), json!(["batch/v1", "batch/v1beta1"])),
         ("name", "Secret", "metadata.name".into(), json!(["a.b", "aB", "a..b", "a-", long(253), long(254)])),
