@@ -4,8 +4,6 @@ mod charts;
 mod recovery;
 mod repositories;
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Lab, copy_folder, files_under, repository, tool, wait_until};
@@ -39,9 +37,7 @@ impl Store {
 
     /// Puts a program on `PATH`.
     fn script(&self, name: &str, body: &str) {
-        let path = self.lab.path("bin").join(name);
-        self.lab.write(&path, format!("#!/bin/sh\n{body}\n"));
-        std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
+        self.lab.write_executable(format!("bin/{name}"), format!("#!/bin/sh\n{body}\n"));
     }
 
     /// Makes the program one resource of the local chart, with these properties as well.

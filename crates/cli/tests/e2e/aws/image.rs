@@ -1,7 +1,6 @@
 //! `awsx.ecr.Image`, with buildah, podman and a real registry that asks for a login.
 
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
@@ -30,8 +29,10 @@ fn start_registry(lab: &Lab) -> (Running, String) {
 
 /// Puts a script first on the path under `name`. It notes each command line in `calls`, and then runs `rest`.
 fn stand_in(lab: &mut Lab, name: &str, rest: &str) {
-    lab.write(format!("bin/{name}"), format!("#!/bin/sh\necho \"$*\" >>{}\n{rest}\n", lab.path("calls").display()));
-    std::fs::set_permissions(lab.path(format!("bin/{name}")), PermissionsExt::from_mode(0o755)).unwrap();
+    lab.write_executable(
+        format!("bin/{name}"),
+        format!("#!/bin/sh\necho \"$*\" >>{}\n{rest}\n", lab.path("calls").display()),
+    );
     let path =
         format!("{}:{}:{}", lab.path("bin").display(), std::env::var("PATH").unwrap(), tool("moto/bin").display());
     lab.set_env("PATH", path);
