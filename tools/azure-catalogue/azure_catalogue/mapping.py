@@ -60,7 +60,6 @@ class Mapper:
             secret=wire.is_secret(slots, self._tables),
             never_returned=wire.is_never_returned(slots, self._tables)
             and not wire.is_listed(slots, self._tables.read_elsewhere),
-            read_only=not owner.is_input and all(slot.field.access == "read_only" for slot in slots),
             sub_resources=owner.is_input and prop.sub_resources,
             create_only=owner.is_input and any(slot.field.access == "create_only" for slot in slots),
         )

@@ -38,7 +38,6 @@ class Describer:
             read_suffix=read_suffix,
             patch=patches and _operation(patches),
             always_exists=self.tables.always_exists.get(key),
-            list_paths=self._list_paths(member, route),
             naming=naming(url, member.inputs, puts, self.tables.names.get(key) or {}),
             default_location=located and not self.tables.no_default_location.get(key),
             replace_on_change=sorted(self._replacing(key, inputs, "", ())),
@@ -77,12 +76,6 @@ class Describer:
         if not any(_conforms(body, view) for view in requests(puts)):
             raise CatalogueError("its body in lifecycle.toml [resets] has a key that no client knows")
         return {"reset": body}
-
-    def _list_paths(self, member: Member, route: str) -> list[str]:
-        collection = route.rpartition("/")[0]
-        whole_subscription = [f"/subscriptions/{{}}/providers/{collection}"] if collection.count("/") == 1 else []
-        found = (self._find(member, "GET", it) for it in [collection, *whole_subscription])
-        return [routes.settled_path(offers[0].operation).rstrip("/") for offers in found if offers]
 
     def _common(self, member: Member, url: Url, offers: Sequence[Offer], response: Value) -> Json:
         inputs = self._inputs(member, url, offers)
