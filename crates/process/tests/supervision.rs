@@ -40,7 +40,12 @@ async fn dropping_a_child_ends_its_descendants() {
 
 #[tokio::test]
 async fn stop_lets_a_child_clean_up() {
-    let (mut child, _lines) = started("trap 'exit 7' INT; echo ready; while :; do sleep 1; done").await;
+    // Not a shell's `trap`, which does nothing if the tests were started with SIGINT ignored, as a background job is.
+    let program = "import signal, sys, time
+signal.signal(signal.SIGINT, lambda *_: sys.exit(7))
+print('ready', flush=True)
+while True: time.sleep(1)";
+    let (mut child, _lines) = started(&format!("exec python3 -c \"{program}\"")).await;
     assert_eq!(child.stop(DEADLINE).await.unwrap().code(), Some(7));
     assert_eq!(child.kill().await.unwrap().code(), Some(7));
 }
