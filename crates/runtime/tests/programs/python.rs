@@ -151,12 +151,13 @@ async fn an_unknown_option_is_refused_by_name() {
 }
 
 /// Declares `count` outputs that end one after another, and returns the CPU seconds that waiting for them took.
+/// The SDK waits only for outputs that nothing is derived from, and only once its calls are answered.
 async fn seconds_to_wait_for(count: usize) -> f64 {
     let program = format!(
-        "import atexit, time, pulumi
-output = pulumi.Output.from_input(0)
+        "import asyncio, atexit, time, pulumi
+output = pulumi.Output.from_input(asyncio.sleep(1, result=0))
 for _ in range({count}):
-    output = output.apply(lambda number: number + 1)
+    output, _ = output.apply(abs), output.apply(str)
 atexit.register(lambda began=time.process_time(): open('seconds', 'w').write(str(time.process_time() - began)))"
     );
     let project = project(&program);
