@@ -102,11 +102,13 @@ class PulumiStack(Stack):
         home.mkdir()
         installed = Path(os.environ.get("PULUMI_HOME", Path.home() / ".pulumi"), "plugins")
         if self.tool.name == PULUMI and installed.is_dir():
-            (home / "plugins").symlink_to(installed)
+            (home / "plugins").symlink_to(installed.absolute())
         self.env = {
             "PULUMI_BACKEND_URL": self.scratch.as_uri(),
             "PULUMI_CONFIG_PASSPHRASE": "benchmark",
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+            # Pulumi takes its default from the user database, and not from HOME.
+            "PULUMI_HOME": str(home),
             "PULUMI_SKIP_UPDATE_CHECK": "true",
             "PURLIN_PROVIDER_MIRROR": str(test_tool("terraform/mirror")),
             **self.env,

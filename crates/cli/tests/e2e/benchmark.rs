@@ -31,4 +31,16 @@ mod full {
 
         assert_eq!(benchmark("--peers opentofu --rows tree single").stdout, first.stdout);
     }
+
+    /// The stand-in is purlin, which takes Pulumi's commands.
+    #[test]
+    fn pulumi_gets_a_home_of_its_own_with_the_users_plugins() {
+        let lab = Lab::new().env("PURLIN_TEST_TOOLS", tool("")).env("PULUMI_HOME", "theirs").on_path("bin");
+        lab.write("theirs/plugins/installed", "");
+        let is_at_home = r#"[ "$PULUMI_HOME" = "$HOME/.pulumi" ] && [ -f "$PULUMI_HOME/plugins/installed" ]"#;
+        lab.write_executable("bin/pulumi", format!("#!/bin/sh\n{is_at_home} && exec '{PURLIN}' \"$@\"\n"));
+        let mut command = lab.program(repository("scripts/benchmark"));
+        command.args(["--binary", PURLIN, "--peers", "pulumi", "--rows", "tree", "--sizes", "2", "--rounds", "1"]);
+        lab.execute(&mut command).succeeded().says_once("tree of 2, destroy, pulumi");
+    }
 }
