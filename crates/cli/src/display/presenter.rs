@@ -212,28 +212,28 @@ impl Current {
     /// Records an event, and gives the lines that it prints at once. A preview's steps print nothing until its end.
     fn observe(&mut self, event: &Event, options: Options) -> Vec<Text> {
         self.record.observe(event);
-        let lines = match event {
-            Event::StepStarted(step) => {
-                let line = self.progress.start(step);
-                line.filter(|_| options.progress).into_iter().collect()
-            }
-            Event::StepFinished(step) => {
-                self.progress.finish(step).map(|line| with_details(line, step, options)).unwrap_or_default()
-            }
-            Event::StepFailed(step) => vec![self.progress.fail(step)],
-            Event::StepWaiting { urn, reason } => {
-                self.progress.wait(urn, reason);
-                Vec::new()
-            }
+        let mut took = None;
+        match event {
+            Event::StepStarted(step) => self.progress.start(step),
+            Event::StepFinished(step) => took = self.progress.finish(step),
+            Event::StepFailed(step) => took = self.progress.end(step),
+            Event::StepWaiting { urn, reason } => self.progress.wait(urn, reason),
             Event::Diagnostic(_) | Event::Output { .. }
                 if matches!(options.format, Format::Markdown | Format::Digest) =>
             {
                 self.messages.push(event.clone());
-                Vec::new()
             }
+            _ => {}
+        }
+        match event {
+            _ if self.pass.mode == Mode::Preview => Vec::new(),
+            Event::StepStarted(step) if options.progress => self.progress.start_line(step).into_iter().collect(),
+            Event::StepFinished(step) => {
+                self.progress.success_line(step, took).map(|line| with_details(line, step, options)).unwrap_or_default()
+            }
+            Event::StepFailed(step) => vec![self.progress.failure_line(step, took)],
             _ => Vec::new(),
-        };
-        if self.pass.mode == Mode::Apply { lines } else { Vec::new() }
+        }
     }
 
     /// What is printed at the end, with a blank line between its parts.

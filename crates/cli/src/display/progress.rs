@@ -56,17 +56,12 @@ impl Progress {
         self.began.elapsed()
     }
 
-    /// Records a start, and gives the line for a log.
-    pub(super) fn start(&mut self, step: &Arc<Step>) -> Option<Text> {
-        if !is_visible(step) {
-            return None;
+    pub(super) fn start(&mut self, step: &Arc<Step>) {
+        if is_visible(step) {
+            let running =
+                Running { step: Arc::clone(step), since: Instant::now(), waiting: None, next_reminder: FIRST_REMINDER };
+            self.running.insert((step.urn.clone(), step.op), running);
         }
-        let running =
-            Running { step: Arc::clone(step), since: Instant::now(), waiting: None, next_reminder: FIRST_REMINDER };
-        self.running.insert((step.urn.clone(), step.op), running);
-        let wording = Action::of(step).wording();
-        (step.op != Op::Refresh && Action::of(step) != Action::Same)
-            .then(|| self.line(DIM, wording.symbol, wording.doing, step, Text::default()))
     }
 
     pub(super) fn wait(&mut self, urn: &Urn, reason: &str) {
@@ -75,30 +70,39 @@ impl Progress {
         }
     }
 
-    /// Records a success, and gives its line if something happened.
-    pub(super) fn finish(&mut self, step: &Step) -> Option<Text> {
-        let took = self.end(step);
+    /// Records a success, and gives the time that it took.
+    pub(super) fn finish(&mut self, step: &Step) -> Option<Duration> {
+        self.finished += usize::from(!step.urn.is_default_provider());
+        self.end(step)
+    }
+
+    /// Records that a step no longer runs, and gives the time that it took.
+    pub(super) fn end(&mut self, step: &Step) -> Option<Duration> {
+        self.running.shift_remove(&(step.urn.clone(), step.op)).map(|running| running.since.elapsed())
+    }
+
+    /// The line that a log has for a step's start, if something will happen.
+    pub(super) fn start_line(&self, step: &Step) -> Option<Text> {
         let action = Action::of(step);
         let wording = action.wording();
-        self.finished += usize::from(!step.urn.is_default_provider());
+        (is_visible(step) && step.op != Op::Refresh && action != Action::Same)
+            .then(|| self.line(DIM, wording.symbol, wording.doing, step, None))
+    }
+
+    /// The line for a success, if something happened.
+    pub(super) fn success_line(&self, step: &Step, took: Option<Duration>) -> Option<Text> {
+        let action = Action::of(step);
+        let wording = action.wording();
         ((action != Action::Same || self.detail.sames) && !step.urn.is_default_provider())
             .then(|| self.line(wording.style, wording.symbol, wording.done, step, took))
     }
 
-    /// Records a failure, and gives its line.
-    pub(super) fn fail(&mut self, step: &Step) -> Text {
-        let took = self.end(step);
+    pub(super) fn failure_line(&self, step: &Step, took: Option<Duration>) -> Text {
         self.line(RED.bold(), '!', "failed", step, took)
     }
 
-    fn end(&mut self, step: &Step) -> Text {
-        let running = self.running.shift_remove(&(step.urn.clone(), step.op));
-        running.map_or_else(Text::default, |running| {
-            Text::styled(DIM, format!(" ({})", text::duration(running.since.elapsed())))
-        })
-    }
-
-    fn line(&self, style: Style, symbol: char, verb: &str, step: &Step, took: Text) -> Text {
+    fn line(&self, style: Style, symbol: char, verb: &str, step: &Step, took: Option<Duration>) -> Text {
+        let took = took.map(|took| Text::styled(DIM, format!(" ({})", text::duration(took)))).unwrap_or_default();
         let name = name(step, usize::MAX).padded(NAME_COLUMN - 1);
         let start = Text::styled(style, format!("{symbol} {verb:<9} ")).then(name).then(" ");
         report::with_kind(start, &step.urn, took, self.detail)

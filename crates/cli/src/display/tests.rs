@@ -94,7 +94,7 @@ fn a_type_is_shortened_where_the_terminal_would_break_its_line() {
     let steps = [identity, urn(BUCKET, "images")].map(|urn| step(Op::Create, urn, Json::Null, json!({})));
     let at = |columns| {
         let detail = Detail { columns: Some(columns), ..BRIEF };
-        let finished = steps.iter().filter_map(|step| Progress::new(detail).finish(step));
+        let finished = steps.iter().filter_map(|step| Progress::new(detail).success_line(step, None));
         Text::lines(report::tree(&record(steps.clone()), detail).into_iter().chain(finished)).render(false)
     };
     insta::assert_snapshot!(format!("{}\n\n{}", at(80), at(200)));
