@@ -4,6 +4,7 @@
 //! purlin decides when it stops. The whole group, grandchildren included, ends when the child exits, when its
 //! [`Child`] is dropped, or when purlin dies, even by SIGKILL.
 
+mod gathering;
 mod lines;
 mod os;
 
@@ -16,6 +17,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 pub use tokio::process::Command;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
+pub use crate::gathering::after_ready_tasks;
 pub use crate::lines::{Lines, each_line};
 use crate::os::Group;
 

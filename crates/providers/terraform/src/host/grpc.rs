@@ -3,14 +3,13 @@
 //! Each step makes two or three calls, so their overhead is much of what a large stack costs purlin. A `tonic` channel
 //! hands every call through three more tasks, for reconnecting and balancing that a child process has no use for.
 
-use std::pin::pin;
-
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use h2::RecvStream;
 use h2::client::{Builder, SendRequest};
 use http::header::{CONTENT_TYPE, TE};
 use http::{HeaderMap, HeaderValue, Request, Response};
 use prost::Message;
+use purlin_process::after_ready_tasks;
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 
 const MAX_MESSAGE: usize = 256 << 20;
@@ -96,16 +95,6 @@ impl Connection {
         // This fails if the call has ended already, and then the response says why.
         _ = stream.send_data(request, true);
         Ok(response.await?)
-    }
-}
-
-/// Runs `work`, which each time that it is woken lets the other ready tasks go first. The scheduler would otherwise
-/// run it straight after each caller, for that one's message alone.
-async fn after_ready_tasks(work: impl Future<Output = ()>) {
-    let mut work = pin!(work);
-    while futures::poll!(&mut work).is_pending() {
-        futures::pending!();
-        tokio::task::yield_now().await;
     }
 }
 
